@@ -1,0 +1,37 @@
+import type { BatchGetCommandOutput } from '@aws-sdk/lib-dynamodb';
+import type { Fields } from '../define/types.ts';
+
+export const MAX_KEYS_PER_READ = 100;
+const MAX_FRUITLESS_READS = 4;
+
+export class UnprocessedKeysError extends Error {
+  override name = 'UnprocessedKeysError';
+}
+
+/**
+ * Reads up to 100 distinct keys, and asks again for those that DynamoDB leaves unprocessed.
+ * A key is absent from the result only if it has no item.
+ */
+export async function batchGet(
+  table: string,
+  ids: Iterable<string>,
+  send: (keys: () => Fields[]) => Promise<BatchGetCommandOutput>,
+  pause: (attempt: number) => Promise<void>,
+): Promise<Map<string, Fields>> {
+  const items = new Map<string, Fields>();
+  // A function, so that `ids` can still grow while the request waits for a socket.
+  let keys = (): Fields[] => Array.from(ids, (Id) => ({ Id }));
+  for (let fruitless = 0; ; ) {
+    const { Responses, UnprocessedKeys } = await send(keys);
+    for (const item of Responses?.[table] ?? []) items.set(item.Id, item);
+
+    const left = UnprocessedKeys?.[table]?.Keys ?? [];
+    if (left.length === 0) return items;
+    fruitless = left.length < keys().length ? 0 : fruitless + 1;
+    if (fruitless === MAX_FRUITLESS_READS) {
+      throw new UnprocessedKeysError(`DynamoDB keeps leaving ${left.length} keys of ${table} unread`);
+    }
+    keys = () => left;
+    await pause(fruitless + 2);
+  }
+}

@@ -1,0 +1,18 @@
+import type { DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
+
+/** Requests in flight at once, and so the size of the socket pool. */
+export const CONCURRENCY = 64;
+
+/** Where a client connects, and as whom. What is left out comes from the SDK's usual settings. */
+export type ClientConfig = Pick<DynamoDBClientConfig, 'region' | 'credentials' | 'profile'> & {
+  endpoint?: string;
+};
+
+/** For clients that a `Session` drives. The SDK's retries are off, so that there is one policy and one count. */
+export const SESSION_CLIENT = {
+  maxAttempts: 1,
+  requestHandler: { httpAgent: { maxSockets: CONCURRENCY }, httpsAgent: { maxSockets: CONCURRENCY } },
+};
+
+/** For other clients. The SDK has no timeout unless it is given one. */
+export const WITH_TIMEOUT = { requestHandler: { requestTimeout: 5000, throwOnRequestTimeout: true } };

@@ -1,0 +1,103 @@
+import { injectLambdaContext } from '@aws-lambda-powertools/logger/middleware';
+import middy, { type MiddlewareObj } from '@middy/core';
+import type { Context } from 'aws-lambda';
+import { systemClock } from '../aws/clock.ts';
+import { connectDynamoDb } from '../aws/dynamodb.ts';
+import { deadline, type HandlerOptions, sessionUntilDeadline } from '../aws/invocation.ts';
+import { checkReplicaName } from '../aws/settings.ts';
+import { connectSqs } from '../aws/sqs.ts';
+import { Outbox } from '../dead-letters/outbox.ts';
+import type { Replica } from '../define/types.ts';
+import { createDecoder, type DecodedRecord, isValid } from '../kafka/decode.ts';
+import { recordsOf } from '../kafka/record.ts';
+import { BatchReport } from '../telemetry/batch-report.ts';
+import { createTelemetry } from '../telemetry/telemetry.ts';
+import { type BatchTrace, loadTracing } from '../telemetry/tracing.ts';
+import { type Decision, deadLettered } from '../write/change.ts';
+import { eventChange } from '../write/event-change.ts';
+import { Writer } from '../write/writer.ts';
+
+/** Records by outcome. Lambda ignores it, but it is what a local invocation shows. */
+export type Summary = Record<string, number>;
+
+interface Batch {
+  records: DecodedRecord[];
+  report: BatchReport;
+  trace?: BatchTrace;
+}
+
+type Step = MiddlewareObj<Batch, Summary, Error, Context>;
+
+/** The Lambda handler for a replica. It returns only when every record is in the table, skipped or in the queue. */
+export function createConsumer(replica: Replica, options: HandlerOptions = {}) {
+  const { env = process.env, clock = systemClock, clients, output } = options;
+  checkReplicaName(replica, env);
+  const telemetry = createTelemetry(replica, env, output);
+  const tracing = loadTracing(replica, env, telemetry);
+  const decode = createDecoder(replica);
+  const dynamodb = connectDynamoDb(clients?.dynamodb);
+  const sqs = connectSqs(clients?.sqs);
+
+  return middy<Batch, Summary>(deadline)
+    .use(injectLambdaContext(telemetry.logger, { logEvent: false }))
+    .use(decodeBatch())
+    .use(publishTelemetry())
+    .handler(consume) as unknown as (event: unknown, context: Context) => Promise<Summary>;
+
+  function decodeBatch(): Step {
+    return {
+      async before(request) {
+        const report = new BatchReport(replica, telemetry, clock);
+        const trace = (await tracing)();
+        const records = recordsOf(request.event).map(decode);
+        report.received(records);
+        trace?.received(records);
+        request.event = { records, report, trace };
+      },
+    };
+  }
+
+  async function consume(
+    { records, report, trace }: Batch,
+    context: Context,
+    { signal }: { signal: AbortSignal },
+  ) {
+    const session = sessionUntilDeadline(context, options, {
+      signal,
+      onRetry: (error, delayMs) => report.retrying(error, delayMs),
+      trace: trace?.call,
+    });
+    const outbox = new Outbox({ replica, env, sqs, session });
+    const done = (source: DecodedRecord, decision: Decision) => {
+      report.outcome(source, decision);
+      trace?.outcome(source, decision.outcome);
+    };
+
+    const changes = records.filter(isValid).map((source) => eventChange(replica, source));
+    await new Writer({ replica, env, dynamodb, session }).apply(changes, {
+      onOutcome: ({ source }, decision) => done(source, decision),
+      onRejected: (rejected) => outbox.send(rejected.map(({ change, problem }) => ({ ...change, problem }))),
+      onLate: (key, decision) => report.late(key, decision),
+      onDamage: (key, attributes) => report.damage(key, attributes),
+    });
+
+    // Last, so that a batch that Lambda redelivers has rarely sent them already.
+    const invalid = records.flatMap((source) =>
+      source.problem ? [{ source, problem: source.problem }] : [],
+    );
+    await session.retry(() =>
+      outbox.send(invalid, ({ source, problem }) => done(source, deadLettered(problem))),
+    );
+    return Object.fromEntries(report.outcomes);
+  }
+}
+
+function publishTelemetry(): Step {
+  const publish: Step['after'] = async ({ event, error }) => {
+    // An event that is not a Kafka batch fails before it has a report.
+    if (!(event?.report instanceof BatchReport)) return;
+    event.report.finish();
+    await event.trace?.finish(error ?? undefined);
+  };
+  return { after: publish, onError: publish };
+}

@@ -1,0 +1,65 @@
+import { canonicalName, shapeOf } from './names.ts';
+import type { Definition, EventDefinition, Replica, StorableRow } from './types.ts';
+
+/** The attributes that the write path keeps in every table. */
+export const RESERVED_ATTRIBUTES = [
+  'Id',
+  'SourceVersion',
+  'UpdatedAt',
+  'LastEventAt',
+  'Marks',
+  'CreationMark',
+  'WriteToken',
+  'Tombstone',
+  'AbsentAt',
+];
+
+/** Checks a definition, and infers its functions' types from its schemas. */
+export function defineReplica<Row extends StorableRow, Payloads, Snapshot>(
+  definition: Definition<Row, Payloads, Snapshot>,
+): Replica<Row> {
+  // From here on a payload only ever meets the functions declared beside the schema that produced it.
+  const erased = definition as unknown as Definition;
+  const [mistake] = mistakesIn(erased);
+  if (mistake) throw new Error(`Replica ${definition.name}: ${mistake}.`);
+
+  const events = Object.values(erased.events);
+  return {
+    ...erased,
+    row: definition.row,
+    provenance: erased.provenance ?? [],
+    references: erased.references ?? [],
+    metricPrefix: erased.metricPrefix ?? snakeCase(erased.name),
+    remembers: events.some(({ ifMissing }) => ifMissing === 'remember' || ifMissing === 'remember-latest'),
+    deletes: events.some(({ deletes }) => deletes),
+  };
+}
+
+export const snakeCase = (name: string) => name.replace(/(?<=[a-z0-9])(?=[A-Z])/g, '_').toLowerCase();
+
+function* mistakesIn({ name, key, version, row, events, snapshot }: Definition) {
+  if (!/^[A-Z][A-Za-z0-9]*$/.test(name)) yield 'name must be letters and digits, starting with a capital';
+  if (!shapeOf(row)) yield 'row must be an object schema';
+  for (const attribute of Object.keys(shapeOf(row) ?? {})) {
+    if (RESERVED_ATTRIBUTES.includes(attribute)) yield `the row attribute ${attribute} is reserved`;
+  }
+
+  for (const [kind, { schema }] of Object.entries({ ...events, ...(snapshot && { snapshot }) })) {
+    for (const field of [key, version]) {
+      if (!shapeOf(schema)?.[field]) yield `the schema of ${kind} must be an object with the field ${field}`;
+    }
+  }
+
+  const kindOfType = new Map<string, string>();
+  for (const [kind, event] of Object.entries(events)) {
+    if (!hasOneAction(event)) yield `${kind} needs deletes, or apply with one of ifExists and ifMissing`;
+    for (const type of event.types) {
+      const other = kindOfType.get(canonicalName(type)) ?? kind;
+      if (other !== kind) yield `the event type ${type} belongs to both ${other} and ${kind}`;
+      kindOfType.set(canonicalName(type), kind);
+    }
+  }
+}
+
+const hasOneAction = ({ ifExists, ifMissing, deletes, apply }: EventDefinition) =>
+  [ifExists, ifMissing, deletes].filter(Boolean).length === 1 && Boolean(deletes || apply);

@@ -1,0 +1,73 @@
+import * as z from 'zod';
+
+const GUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/i;
+const ZERO_GUID = '00000000-0000-0000-0000-000000000000';
+const MAX_VERSION = 2n ** 63n - 1n;
+const TIME = /^(\d{4}-\d\d-\d\dT\d\d:\d\d)(:\d\d)?(?:[.,](\d{1,9}))?(?:(Z)|([+-]\d\d)(?::?(\d\d))?)?$/i;
+
+/** A schema from a function that returns `undefined` for input that breaks `rule`. */
+const field = <T>(rule: string, read: (input: unknown) => T | undefined) =>
+  z.transform((input: unknown, context) => {
+    const value = read(input);
+    if (value !== undefined) return value;
+    context.issues.push({ code: 'custom', message: `must be ${rule}`, input });
+    return z.NEVER;
+  });
+
+const readGuid = (input: unknown) =>
+  typeof input === 'string' && GUID.test(input.trim()) ? input.trim().toLowerCase() : undefined;
+
+const readText = (input: unknown) => (typeof input === 'string' && input.trim() !== '' ? input : undefined);
+
+const unlessZero = (id: string | undefined) => (id === ZERO_GUID ? undefined : id);
+
+/** A whole number from 0 to 2^63-1, however it was written down. */
+export function readVersion(input: unknown): bigint | undefined {
+  const exact = typeof input === 'string' || typeof input === 'bigint' || Number.isSafeInteger(input);
+  const digits = exact ? /^\s*0*(\d{1,19})\s*$/.exec(String(input))?.[1] : undefined;
+  return digits !== undefined && BigInt(digits) <= MAX_VERSION ? BigInt(digits) : undefined;
+}
+
+function readTime(input: unknown): string | undefined {
+  const parts = typeof input === 'string' ? TIME.exec(input) : null;
+  if (!parts) return undefined;
+  const [, minute = '', second = ':00', fraction = '', , offsetHours = '+00', offsetMinutes = '00'] = parts;
+  const local = `${minute.toUpperCase()}${second}.${fraction.padEnd(3, '0').slice(0, 3)}`;
+  // Date rolls 30 February over into March, so a real date is one that survives the round trip.
+  if (new Date(`${local}Z`).toJSON() !== `${local}Z`) return undefined;
+  return new Date(`${local}${offsetHours}:${offsetMinutes}`).toJSON() ?? undefined;
+}
+
+/** Whether this is a time with neither `Z` nor an offset. */
+export function isZonelessTime(input: unknown): boolean {
+  const parts = typeof input === 'string' ? TIME.exec(input) : null;
+  return parts !== null && !parts[4] && !parts[5];
+}
+
+/** A string that is not blank. */
+export const text = field('a non-blank string', readText);
+
+/** Any 8-4-4-4-12 hex but all zeros, in lower case. */
+export const guid = field('a GUID that is not all zeros', (input) => unlessZero(readGuid(input)));
+
+/** A GUID in lower case, or `undefined` for absent, null, empty and all zeros. */
+export const optionalGuid = field('a GUID, empty or null', (input) =>
+  input === null || (typeof input === 'string' && input.trim() === '') ? ZERO_GUID : readGuid(input),
+)
+  .transform(unlessZero)
+  .optional();
+
+/** A non-blank string that names something. A GUID is lower-cased, and may not be all zeros. */
+export const identifier = field('a non-blank string and not the all-zero GUID', (input) =>
+  unlessZero(readGuid(input) ?? readText(input)),
+);
+
+/** A number or a string of digits from 1 to 2^63-1, as an exact `bigint`. */
+export const version = field('a whole number from 1 to 2^63-1', (input) => readVersion(input) || undefined);
+
+/** An ISO 8601 time, converted to UTC at millisecond precision. One with no zone is read as UTC. */
+export const timestamp = field('an ISO 8601 date and time', readTime);
+
+/** The first `limit` code points. */
+export const cut = (value: string, limit: number): string =>
+  value.length <= limit ? value : [...value.slice(0, limit * 2)].slice(0, limit).join('');

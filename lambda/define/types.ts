@@ -1,0 +1,159 @@
+import type * as z from 'zod';
+import type { Rejection } from './rejection.ts';
+
+export type Fields = Record<string, unknown>;
+
+type Storable = string | number | bigint | boolean | null | undefined | Storable[] | StorableRow;
+
+/** What a row can hold. */
+export type StorableRow = { [attribute: string]: Storable };
+
+/** An event, or a line of an export, as a definition's functions receive it. */
+export interface ReplicaEvent<Payload = Fields> {
+  /** The value of the key field. */
+  id: string;
+  tenant?: string;
+  version: bigint;
+  /** ISO 8601 in UTC. For a line of an export, the time of the run. */
+  createdAt: string;
+  payload: Payload;
+}
+
+/** Something odd about a valid record. It is added to the record's log line. */
+export interface Warning {
+  message: string;
+  /** Also count it in the unknown-enum metric, which has an alarm. */
+  unknownEnum?: boolean;
+}
+
+/** What `beforeCommit` may use. */
+export interface Tools {
+  /** Aborts when time is up. Pass it to every request. */
+  signal: AbortSignal;
+  /** The function's environment variables. */
+  env: Record<string, string | undefined>;
+  /** Writes a stand-in row, at version 0, to a replica listed in `references`, unless it has or had that row. */
+  createIfMissing<Row>(replica: Replica<Row>, id: string, row: NoInfer<Row>): Promise<void>;
+}
+
+/** What `run` and `local` prepare for `beforeCommit`. Export it from the definition's module as `local`. */
+export interface LocalSetup {
+  env?: Record<string, string>;
+  /** Bucket name, then object key, then content. */
+  buckets?: Record<string, Record<string, string>>;
+}
+
+/** Asks nothing more of a row. The `''` stops TypeScript from widening an enum's value to `string` as it infers. */
+type Returned<Row> = Row & { [attribute: string]: '' | NonNullable<unknown> | null | undefined };
+
+type Apply<Before, Payload, After> = (row: Before, event: ReplicaEvent<Payload>) => After;
+
+interface Creation<Row, Payload> {
+  /** Makes this event a creation, and says what a second one means. */
+  ifExists: 'skip' | 'overwrite' | 'dead-letter';
+  ifMissing?: undefined;
+  deletes?: undefined;
+  apply: Apply<Row | undefined, Payload, Returned<Row> | Rejection>;
+}
+
+interface Upsert<Row, Payload> {
+  /** Makes this event a change, and says what happens when there is no row. */
+  ifMissing: 'create';
+  ifExists?: undefined;
+  deletes?: undefined;
+  apply: Apply<Row | undefined, Payload, Returned<Row> | Rejection>;
+}
+
+interface Update<Row, Payload, IfMissing, After> {
+  ifMissing: IfMissing;
+  ifExists?: undefined;
+  deletes?: undefined;
+  /**
+   * `apply` hands an unreadable row's attributes to `apply` as they are, for changes that only set constants.
+   * @default 'missing'
+   */
+  ifUnreadable?: 'missing' | 'apply';
+  apply: Apply<Row, Payload, After>;
+}
+
+interface Deletion {
+  /** Makes this event a deletion, which leaves a tombstone. */
+  deletes: true;
+  ifExists?: undefined;
+  ifMissing?: undefined;
+  apply?: undefined;
+}
+
+export type Action<Row, Payload> =
+  | Creation<Row, Payload>
+  | Upsert<Row, Payload>
+  | Update<Row, Payload, 'skip' | 'dead-letter', Returned<Row> | Rejection>
+  // A remembered event is acknowledged before it applies, so it is too late to reject it then.
+  | Update<Row, Payload, 'remember' | 'remember-latest', Returned<Row>>
+  | Deletion;
+
+export type EventDefinition<Row = Fields, Payload = Fields> = {
+  /** Every spelling of `EventType` that means this event. */
+  types: readonly string[];
+  /** The payload. Fields that it doesn't name are dropped. */
+  schema: z.ZodType<Payload>;
+  warnings?: (payload: Payload) => Warning[];
+  /** Repeatable work for an event that is about to apply. If it throws, the event is retried. */
+  beforeCommit?: (event: ReplicaEvent<Payload>, tools: Tools) => Promise<unknown>;
+  /** Other words for this event's outcomes. */
+  outcomes?: { consumed?: string; remembered?: string };
+  /** Also count applied events of this kind in `<metricPrefix>_<metric>_total`. */
+  metric?: string;
+  /**
+   * Whether readers show too much until this event applies. `dlq list` puts such dead letters first.
+   * @default true for a deletion
+   */
+  urgent?: boolean;
+} & Action<Row, Payload>;
+
+export interface SnapshotDefinition<Row = Fields, Payload = Fields> {
+  /** One line of the source's export. */
+  schema: z.ZodType<Payload>;
+  apply: Apply<Row | undefined, Payload, Returned<Row>>;
+}
+
+/** The fields that every event's payload has. */
+type SharedField<Payloads> = keyof Payloads[keyof Payloads] & string;
+
+export interface Definition<Row = Fields, Payloads = Record<string, Fields>, Snapshot = Fields> {
+  /** In PascalCase. It is the metric namespace. */
+  name: string;
+  topic: string;
+  group: string;
+  /** The payload field that identifies the row. */
+  key: NoInfer<SharedField<Payloads>>;
+  /** The payload field that grows with every change. */
+  version: NoInfer<SharedField<Payloads>>;
+  /** The field, in the payload, beside it or in a header, that names the tenant. It becomes part of the key. */
+  tenant?: string;
+  /** The attributes that `apply` returns. A stored row that doesn't fit is unreadable. */
+  row: z.ZodType<Row>;
+  events: { [Kind in keyof Payloads]: EventDefinition<NoInfer<Row>, Payloads[Kind]> };
+  /** Enables reconciliation. */
+  snapshot?: SnapshotDefinition<NoInfer<Row>, Snapshot>;
+  /** Attributes that record how a row came about. Rows that differ only in these have the same content. */
+  provenance?: readonly NoInfer<keyof Row & string>[];
+  /** Why readers should not show a row, if they shouldn't. The `get` command prints it. */
+  hiddenBecause?: (row: NoInfer<Row>) => string | undefined;
+  /** The replicas that `createIfMissing` may write to. */
+  references?: readonly Replica<unknown>[];
+  /** @default the name in snake_case */
+  metricPrefix?: string;
+}
+
+/** A checked definition. */
+export interface Replica<Row = unknown> extends Omit<Definition, 'row'> {
+  row: z.ZodType<Row>;
+  provenance: readonly string[];
+  references: readonly Replica[];
+  metricPrefix: string;
+  /** Whether any event can wait for its row, which takes a second table. */
+  remembers: boolean;
+  /** Whether any event leaves a tombstone. */
+  deletes: boolean;
+}

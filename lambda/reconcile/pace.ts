@@ -1,0 +1,24 @@
+import type { Session } from '../aws/session.ts';
+
+/** Rows a second: half of the writes that a new on-demand table takes, which leaves the rest to the consumer. */
+export const DEFAULT_RATE = 2000;
+
+/** Makes a function that waits until `rows` more may be touched. Time spent idle earns no burst. */
+export function createPacer({ clock, signal }: Session, rate: number) {
+  let free = 0;
+  return async (rows: number) => {
+    const wait = free - clock.now();
+    if (wait > 0) await clock.sleep(wait, signal);
+    free = clock.now() + (rows * 1000) / rate;
+  };
+}
+
+export async function* inPages<T>(items: AsyncIterable<T>, size: number): AsyncGenerator<T[]> {
+  let page: T[] = [];
+  for await (const item of items) {
+    if (page.push(item) < size) continue;
+    yield page;
+    page = [];
+  }
+  if (page.length > 0) yield page;
+}

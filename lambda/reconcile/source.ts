@@ -1,0 +1,25 @@
+import type { Env } from '../aws/settings.ts';
+import { isObject } from '../define/names.ts';
+import type { Fields } from '../define/types.ts';
+
+/**
+ * Everything that the source holds, a page at a time. Throw if a page can't be had: ending early would make
+ * the remaining rows look like orphans.
+ */
+export type Source = (context: { signal: AbortSignal; env: Env }) => AsyncIterable<readonly unknown[]>;
+
+/** One record of the source. `line` is its line in a file, or its place among a `Source`'s records. */
+export type Entry = { line: number; fields: Fields; problem?: string };
+
+export const entryOf = (line: number, value: unknown): Entry =>
+  isObject(value) ? { line, fields: value } : { line, fields: {}, problem: 'the record must be an object' };
+
+export async function* entriesOf(pages: ReturnType<Source>): AsyncGenerator<Entry> {
+  let line = 0;
+  for await (const page of pages) for (const record of page) yield entryOf(++line, record);
+}
+
+/** An export that can't be read as a whole, unlike one with a bad line. */
+export class UnreadableExportError extends Error {
+  override name = 'UnreadableExportError';
+}

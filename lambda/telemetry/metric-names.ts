@@ -1,0 +1,19 @@
+import type { Replica } from '../define/types.ts';
+
+/** The names that the functions emit and the alarms watch. The namespace is the replica's name. */
+export function metricNames({ metricPrefix: prefix, group }: Replica) {
+  const total = (name: string) => `${prefix}_${name}_total`;
+  return {
+    total,
+    duration: `${group.replace(/\W/g, '_')}_consume_duration_ms`,
+    lag: `${prefix}_lag_seconds`,
+    applied: total('upserted'),
+    stale: total('stale'),
+    unknownEnum: total('unknown_enum'),
+    retries: total('retries'),
+    deadLetters: total('dlq'),
+    regression: total('version_regression'),
+    corrupt: total('corrupt'),
+    reconcile: (count: string) => total(`reconcile_${count}`),
+  };
+}

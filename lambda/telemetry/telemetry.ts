@@ -1,0 +1,43 @@
+import { Console } from 'node:console';
+import type { Writable } from 'node:stream';
+import { LogFormatter, Logger, LogItem } from '@aws-lambda-powertools/logger';
+import type { LogAttributes, LogLevel, UnformattedAttributes } from '@aws-lambda-powertools/logger/types';
+import { Metrics } from '@aws-lambda-powertools/metrics';
+import { type Env, serviceOf } from '../aws/settings.ts';
+import type { Replica } from '../define/types.ts';
+
+export interface Telemetry {
+  logger: Logger;
+  metrics: Metrics;
+}
+
+/** Leaves out what the log group already says. With a line for every record, each byte is paid for. */
+class LeanFormatter extends LogFormatter {
+  formatAttributes(
+    { logLevel, message, timestamp, lambdaContext }: UnformattedAttributes,
+    extra: LogAttributes,
+  ) {
+    const requestId = lambdaContext?.awsRequestId;
+    return new LogItem({
+      attributes: { level: logLevel, message, timestamp: timestamp.toISOString(), requestId, ...extra },
+    });
+  }
+}
+
+export function createTelemetry(replica: Replica, env: Env, output: Writable = process.stdout): Telemetry {
+  const serviceName = serviceOf(replica, env);
+  const logLevel = (env.POWERTOOLS_LOG_LEVEL || 'INFO') as LogLevel;
+  // Powertools has no option for its destination.
+  const destination = { console: new Console(output) };
+  const logger = new Logger({ serviceName, logLevel, logFormatter: new LeanFormatter() });
+  const metrics = new Metrics({ serviceName, namespace: replica.name });
+  Object.assign(logger, destination);
+  Object.assign(metrics, destination);
+  return { logger, metrics };
+}
+
+/** An error's name and message. The rest of an SDK error can hold the request, and so the row. */
+export const describeError = (error: unknown) => {
+  const { name, message } = (error ?? {}) as Partial<Error>;
+  return `${name}: ${message}`.slice(0, 500);
+};

@@ -1,0 +1,3 @@
+import { isolateProcess } from '../../lib/local/environment.ts';
+
+isolateProcess();

@@ -1,0 +1,106 @@
+import { once } from 'node:events';
+import { Agent, createServer, request } from 'node:http';
+import { urlOf } from '../../lib/local/servers.ts';
+
+const bodyOf = (stream) =>
+  new Promise((resolve, reject) => {
+    const chunks = [];
+    stream.on('data', (chunk) => chunks.push(chunk));
+    stream.on('end', () => resolve(Buffer.concat(chunks).toString()));
+    stream.on('error', reject);
+  });
+
+/** A server on loopback that answers each request with what `answer` returns, or cuts the connection. */
+export async function startServer(answer) {
+  const server = createServer(async (incoming, outgoing) => {
+    const text = await bodyOf(incoming).catch(() => undefined);
+    const reply = text === undefined ? undefined : await answer(incoming, text);
+    if (!reply) return outgoing.destroy();
+    const { status = 200, body, type = 'application/x-amz-json-1.0', stall } = reply;
+    outgoing.writeHead(status, { 'content-type': type });
+    if (stall) outgoing.write('{');
+    else outgoing.end(typeof body === 'string' ? body : JSON.stringify(body));
+  });
+  server.keepAliveTimeout = 0;
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return {
+    url: urlOf(server),
+    stop() {
+      server.close();
+      server.closeAllConnections();
+    },
+  };
+}
+
+/** Stands between a client and the local DynamoDB and SQS. Set `intercept` to meddle. */
+export async function startProxy(servers) {
+  const agent = new Agent({ keepAlive: true });
+  const proxy = { calls: [], intercept: (_call, forward) => forward() };
+
+  const server = await startServer((incoming, text) => {
+    const [service, operation] = incoming.headers['x-amz-target'].split('.');
+    const input = JSON.parse(text);
+    const table = input.TableName ?? Object.keys(input.RequestItems ?? {})[0];
+    const caller = /Credential=(\w+)/.exec(incoming.headers.authorization)[1];
+    const call = { operation, input, table, caller, isPending: /Pending/.test(table ?? '') };
+    proxy.calls.push(call);
+
+    const forward = (changed) =>
+      new Promise((resolve) => {
+        const body = changed ? JSON.stringify(changed) : text;
+        const headers = { ...incoming.headers, 'content-length': Buffer.byteLength(body) };
+        const target = service === 'AmazonSQS' ? servers.fauxqs : servers.dynamodb;
+        request(target, { method: 'POST', headers, agent }, async (reply) => {
+          call.status = reply.statusCode;
+          resolve({ status: reply.statusCode, body: await bodyOf(reply).catch(() => '') });
+        })
+          .on('error', () => resolve(undefined))
+          .end(body);
+      });
+    return proxy.intercept(call, forward);
+  });
+
+  return Object.assign(proxy, {
+    url: server.url,
+    count: (operation) => proxy.calls.filter((call) => call.operation === operation).length,
+    stop() {
+      server.stop();
+      agent.destroy();
+    },
+  });
+}
+
+export const refusal = (name, status = 400) => ({
+  status,
+  body: { __type: `com.amazonaws#${name}`, message: name },
+});
+
+export const never = () => new Promise(() => {});
+
+/** An interceptor that does `fault` to the first `times` calls of an operation. */
+export function failing(operation, times, fault) {
+  let left = times;
+  return (call, forward) => (call.operation === operation && left-- > 0 ? fault(forward, call) : forward());
+}
+
+/** Reads the first `count` keys, and reports the rest as unprocessed. */
+export async function readOnly(count, forward, { input, table }) {
+  const asked = input.RequestItems[table];
+  const part = (Keys) => ({ [table]: { ...asked, Keys } });
+  const reply =
+    count > 0 ? JSON.parse((await forward({ RequestItems: part(asked.Keys.slice(0, count)) })).body) : {};
+  return {
+    body: { ...reply, UnprocessedKeys: asked.Keys.length > count ? part(asked.Keys.slice(count)) : {} },
+  };
+}
+
+/** Sends every other entry, and reports the rest as failed in a 200 reply. */
+export async function sendHalf(forward, { input }) {
+  const sent = input.Entries.filter((_, index) => index % 2 === 1);
+  const reply =
+    sent.length > 0 ? JSON.parse((await forward({ ...input, Entries: sent })).body) : { Successful: [] };
+  const failed = input.Entries.filter((entry) => !sent.includes(entry));
+  return {
+    body: { ...reply, Failed: failed.map(({ Id }) => ({ Id, Code: 'InternalError', SenderFault: false })) },
+  };
+}
