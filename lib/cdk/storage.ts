@@ -1,0 +1,55 @@
+import { Duration, RemovalPolicy } from 'aws-cdk-lib';
+import {
+  AttributeType,
+  BillingMode,
+  type ITable,
+  type StreamViewType,
+  Table,
+} from 'aws-cdk-lib/aws-dynamodb';
+import { Grant, type IGrantable } from 'aws-cdk-lib/aws-iam';
+import { Queue, QueueEncryption } from 'aws-cdk-lib/aws-sqs';
+import type { Construct } from 'constructs';
+import { MAX_MESSAGE_BYTES } from '../../lambda/dead-letters/letter.ts';
+import { acknowledge } from './function.ts';
+
+export const createTable = (scope: Construct, id: string, stream?: StreamViewType) =>
+  new Table(scope, id, {
+    partitionKey: { name: 'Id', type: AttributeType.STRING },
+    billingMode: BillingMode.PAY_PER_REQUEST,
+    pointInTimeRecoverySpecification: { pointInTimeRecoveryEnabled: true },
+    deletionProtection: true,
+    removalPolicy: RemovalPolicy.RETAIN,
+    stream,
+  });
+
+export function createQueue(scope: Construct, id: string): Queue {
+  const queue = new Queue(scope, id, {
+    encryption: QueueEncryption.SQS_MANAGED,
+    enforceSSL: true,
+    retentionPeriod: Duration.days(14),
+    maxMessageSizeBytes: MAX_MESSAGE_BYTES,
+    removalPolicy: RemovalPolicy.RETAIN,
+  });
+  acknowledge(queue, 'SQS3', 'This is the dead-letter queue. Only an operator takes messages from it.');
+  return queue;
+}
+
+export const allow = (grantee: IGrantable, actions: string[], ...resourceArns: string[]) =>
+  Grant.addToPrincipal({ grantee, actions, resourceArns });
+
+/** CDK's own grants add deletes, scans and every index. */
+export function grantTable(grantee: IGrantable, table: ITable, ...actions: string[]): Grant {
+  table.encryptionKey?.grantDecrypt(grantee);
+  return table.grant(grantee, ...actions.map((action) => `dynamodb:${action}`));
+}
+
+export interface Tables {
+  readonly table: ITable;
+  readonly pendingTable?: ITable;
+}
+
+/** All that the write path does. */
+export function grantWritePath(grantee: IGrantable, { table, pendingTable }: Tables): void {
+  for (const each of pendingTable ? [table, pendingTable] : [table])
+    grantTable(grantee, each, 'BatchGetItem', 'PutItem');
+}

@@ -1,0 +1,84 @@
+import { setTimeout } from 'node:timers/promises';
+import { CreateTableCommand, DescribeTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import { CreateQueueCommand } from '@aws-sdk/client-sqs';
+import type { HandlerOptions } from '../../lambda/aws/invocation.ts';
+import { referencePrefix, VARIABLES } from '../../lambda/aws/settings.ts';
+import { connectSqs } from '../../lambda/aws/sqs.ts';
+import type { LocalSetup, Replica } from '../../lambda/define/types.ts';
+import type { Servers } from './servers.ts';
+
+const region = 'us-east-1';
+const credentials = { accessKeyId: 'local', secretAccessKey: 'local' };
+
+export interface LocalResources {
+  /** All that a handler or a command needs in order to find them. */
+  env: Record<string, string>;
+  clients: Required<NonNullable<HandlerOptions['clients']>>;
+}
+
+/** Creates what the construct would: the tables and the queue, and whatever `setup` adds. */
+export async function createResources(
+  servers: Pick<Servers, 'dynamodb' | 'fauxqs'>,
+  replica: Replica,
+  { setup = {}, suffix = '' }: { setup?: LocalSetup; suffix?: string } = {},
+): Promise<LocalResources> {
+  const at = (endpoint: string) => ({ endpoint, region, credentials });
+  const clients = { dynamodb: at(servers.dynamodb), sqs: at(servers.fauxqs), s3: at(servers.fauxqs) };
+
+  const tables: Record<string, string> = {};
+  for (const owner of [replica, ...replica.references]) {
+    const prefix = owner === replica ? '' : referencePrefix(owner);
+    tables[prefix + VARIABLES.table] = `${owner.name}${suffix}`;
+    if (owner.remembers) tables[prefix + VARIABLES.pendingTable] = `${owner.name}Pending${suffix}`;
+  }
+  const dynamodb = new DynamoDBClient(clients.dynamodb);
+  await Promise.all(Object.values(tables).map((name) => createTable(dynamodb, name)));
+
+  const queue = `${replica.name}DeadLetters${suffix}`;
+  const { QueueUrl = '' } = await connectSqs(clients.sqs).send(new CreateQueueCommand({ QueueName: queue }));
+  if (setup.buckets) await createBuckets(clients.s3, setup.buckets);
+
+  const env = {
+    AWS_REGION: region,
+    AWS_ACCESS_KEY_ID: credentials.accessKeyId,
+    AWS_SECRET_ACCESS_KEY: credentials.secretAccessKey,
+    AWS_EC2_METADATA_DISABLED: 'true',
+    AWS_ENDPOINT_URL: servers.fauxqs,
+    AWS_ENDPOINT_URL_DYNAMODB: servers.dynamodb,
+    AWS_ENDPOINT_URL_SQS: servers.fauxqs,
+    AWS_ENDPOINT_URL_S3: servers.fauxqs,
+    [VARIABLES.replica]: replica.name,
+    ...tables,
+    [VARIABLES.queue]: QueueUrl,
+    [VARIABLES.auth]: 'plaintext',
+    ...setup.env,
+  };
+  return { env, clients };
+}
+
+async function createTable(dynamodb: DynamoDBClient, TableName: string) {
+  await dynamodb.send(
+    new CreateTableCommand({
+      TableName,
+      BillingMode: 'PAY_PER_REQUEST',
+      KeySchema: [{ AttributeName: 'Id', KeyType: 'HASH' }],
+      AttributeDefinitions: [{ AttributeName: 'Id', AttributeType: 'S' }],
+    }),
+  );
+  // The SDK's waiter sleeps for whole seconds, and this takes a millisecond.
+  while ((await dynamodb.send(new DescribeTableCommand({ TableName }))).Table?.TableStatus !== 'ACTIVE') {
+    await setTimeout(2);
+  }
+}
+
+async function createBuckets(
+  config: LocalResources['clients']['s3'],
+  buckets: NonNullable<LocalSetup['buckets']>,
+) {
+  const { S3 } = await import('@aws-sdk/client-s3');
+  const s3 = new S3(config);
+  for (const [Bucket, objects] of Object.entries(buckets)) {
+    await s3.createBucket({ Bucket });
+    for (const [Key, Body] of Object.entries(objects)) await s3.putObject({ Bucket, Key, Body });
+  }
+}
