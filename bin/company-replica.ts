@@ -1,0 +1,9 @@
+#!/usr/bin/env node
+import { main } from '../lib/cli/program.ts';
+
+// A reader that has seen enough, such as `head`, is no reason to stop before held messages are put back.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+process.exitCode = await main(process.argv.slice(2));

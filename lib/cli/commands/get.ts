@@ -1,0 +1,57 @@
+import { rowKey } from '../../../lambda/define/payload.ts';
+import type { Replica } from '../../../lambda/define/types.ts';
+import { readPending } from '../../../lambda/write/pending.ts';
+import { type Row, readRow } from '../../../lambda/write/row.ts';
+import { Writer } from '../../../lambda/write/writer.ts';
+import { idArgument, tenantArgument } from '../definition.ts';
+import { UsageError } from '../errors.ts';
+import { EXIT, facts, print, printable, table, toJson } from '../output.ts';
+import { findTarget, type TargetOptions } from '../target.ts';
+
+export async function get(sentId: string, options: TargetOptions & { tenant?: string }): Promise<number> {
+  const target = await findTarget(options);
+  const { replica, session } = target;
+  const id = idArgument(replica, sentId);
+  const tenant = tenantArgument(replica, options.tenant);
+  if (replica.tenant && !tenant) throw new UsageError(`${replica.name} keeps rows by tenant. Pass --tenant.`);
+
+  const tables = new Writer(target);
+  const key = rowKey({ id, tenant });
+  const [item, entry] = await session.retry(() =>
+    Promise.all([tables.rows.get(key), tables.pending?.get(key)]),
+  );
+  const row = readRow(replica, item);
+  const pending = readPending(replica, entry)
+    .events.filter(({ event }) => event.version > row.version)
+    .map(({ kind, event }) => ({ kind, version: event.version, createdAt: event.createdAt }));
+
+  const hidden = whyHidden(replica, row);
+  const reason = hidden ?? 'it has a readable row, and nothing in the row hides it';
+  if (options.json) {
+    await print(
+      toJson({ id, tenant, visible: !hidden, reason, state: row.state, row: item ?? null, pending }),
+    );
+  } else {
+    await print(
+      printable(`${id} is ${hidden ? 'not visible' : 'visible'}: ${reason}.`),
+      item && facts('Row', item),
+      pending.length > 0 && table('Events that wait for the row', pending),
+    );
+  }
+  return row.state === 'live' ? EXIT.ok : EXIT.attention;
+}
+
+function whyHidden(replica: Replica, row: Row): string | undefined {
+  switch (row.state) {
+    case 'missing':
+      return 'it has no row. Look for a dead letter, or reconcile';
+    case 'deleted':
+      return row.absentAt
+        ? `the export of ${row.absentAt} no longer had it`
+        : `it was deleted at version ${row.version}`;
+    case 'unreadable':
+      return `its row is unreadable (${row.damage?.join(', ')}). Reconciliation repairs that`;
+    case 'live':
+      return replica.hiddenBecause?.(row.fields);
+  }
+}

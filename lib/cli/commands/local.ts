@@ -1,0 +1,26 @@
+import { once } from 'node:events';
+import { isolateProcess } from '../../local/environment.ts';
+import { createResources } from '../../local/resources.ts';
+import { startServers } from '../../local/servers.ts';
+import { loadDefinition } from '../definition.ts';
+import { EXIT, print, toJson, warn } from '../output.ts';
+import { interruption } from '../target.ts';
+
+const quoted = (value: string) => (/^[\w:/.-]+$/.test(value) ? value : `'${value.replaceAll("'", `'\\''`)}'`);
+
+export async function local(options: { replica?: string; port?: number; json?: boolean }): Promise<number> {
+  isolateProcess();
+  const { replica, setup } = await loadDefinition(options.replica);
+  const stopped = once(interruption(), 'abort');
+  const servers = await startServers(options.port);
+  try {
+    const { env } = await createResources(servers, replica, { setup });
+    const exports = Object.entries(env).map(([name, value]) => `export ${name}=${quoted(value)}`);
+    await print(options.json ? toJson(env) : ['unset AWS_PROFILE AWS_SESSION_TOKEN', ...exports].join('\n'));
+    warn('DynamoDB, SQS and S3 are up on loopback. Ctrl-C stops them, and their data goes with them.');
+    await stopped;
+  } finally {
+    await servers.stop();
+  }
+  return EXIT.ok;
+}

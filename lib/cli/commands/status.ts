@@ -1,0 +1,109 @@
+import { CloudWatch, type MetricDataQuery } from '@aws-sdk/client-cloudwatch';
+import { Lambda } from '@aws-sdk/client-lambda';
+import { WITH_TIMEOUT } from '../../../lambda/aws/client-config.ts';
+import { groupOf, serviceOf, setting, topicOf, VARIABLES } from '../../../lambda/aws/settings.ts';
+import { metricNames } from '../../../lambda/telemetry/metric-names.ts';
+import { alarmPrefix, MAX_LAG_SECONDS } from '../../deployed.ts';
+import { EXIT, facts, print, printable, toJson } from '../output.ts';
+import { openInbox } from '../queue.ts';
+import { findTarget, type Target, type TargetOptions } from '../target.ts';
+
+const LOOK_BACK_MS = 10 * 60_000;
+
+/** What Lambda reports of a mapping that works, or has had nothing to do. */
+const GOOD_RESULTS = /^(OK|No records processed)$/i;
+
+export async function status(options: TargetOptions): Promise<number> {
+  const target = await findTarget(options);
+  // The local services have a queue, but no function and no CloudWatch.
+  const functionName = target.env[VARIABLES.function];
+  const { waiting, held } = await openInbox(target).depth();
+  const [mapping, metrics, alarms] = functionName
+    ? await Promise.all([readMapping(target, functionName), readMetrics(target), readAlarms(target)])
+    : [];
+
+  const queue = { depth: waiting + held, oldestSeconds: metrics?.oldest };
+  const lag = { seconds: metrics?.lag, brokerSeconds: metrics?.brokerLag };
+  const firing = alarms?.filter(({ state }) => state === 'ALARM').map(({ name }) => name);
+  const problems = [
+    mapping && mapping.state !== 'Enabled' && `the mapping is ${mapping.state}`,
+    mapping?.lastResult &&
+      !GOOD_RESULTS.test(mapping.lastResult) &&
+      `the last result was: ${mapping.lastResult}`,
+    Math.max(lag.seconds ?? 0, lag.brokerSeconds ?? 0) > MAX_LAG_SECONDS &&
+      `lag is over ${MAX_LAG_SECONDS} s`,
+    queue.depth > 0 && `the queue holds ${queue.depth} dead letters`,
+    ...(firing ?? []).map((name) => `${name} is in alarm`),
+  ].filter((problem) => typeof problem === 'string');
+
+  const healthy = problems.length === 0;
+  const seconds = (value?: number) => (value === undefined ? 'no recent data' : `${Math.round(value)} s`);
+  const deployed = mapping && {
+    Mapping: mapping.state,
+    'Last result': mapping.lastResult,
+    Lag: seconds(lag.seconds),
+    'Lag at the broker': seconds(lag.brokerSeconds),
+    'Oldest dead letter': queue.depth > 0 ? seconds(queue.oldestSeconds) : undefined,
+    Alarms: `${firing?.length} of ${alarms?.length} firing`,
+  };
+  const unchecked =
+    !functionName && `Only the queue was checked: ${VARIABLES.function} is not set, and there is no --stack.`;
+
+  if (options.json)
+    await print(toJson({ healthy, problems, mapping, lag, queue, alarms, note: unchecked || undefined }));
+  else {
+    await print(
+      facts(`${target.replica.name} is ${healthy ? 'healthy' : 'unhealthy'}`, {
+        ...deployed,
+        'Dead letters': queue.depth,
+      }),
+      problems.map((problem) => `- ${printable(problem)}`).join('\n'),
+      unchecked,
+    );
+  }
+  return healthy ? EXIT.ok : EXIT.attention;
+}
+
+async function readMapping({ replica, env }: Target, FunctionName: string) {
+  const { EventSourceMappings = [] } = await new Lambda(WITH_TIMEOUT).listEventSourceMappings({
+    FunctionName,
+  });
+  const mapping = EventSourceMappings.find(({ Topics }) => Topics?.includes(topicOf(replica, env)));
+  return { id: mapping?.UUID, state: mapping?.State ?? 'absent', lastResult: mapping?.LastProcessingResult };
+}
+
+/** The latest value of each. */
+async function readMetrics({ replica, env }: Target): Promise<Record<string, number | undefined>> {
+  const query = (Id: string, Namespace: string, MetricName: string, dimensions: object): MetricDataQuery => {
+    const Dimensions = Object.entries(dimensions).map(([Name, Value]) => ({ Name, Value }));
+    return { Id, MetricStat: { Metric: { Namespace, MetricName, Dimensions }, Period: 60, Stat: 'Maximum' } };
+  };
+  const cluster = env[VARIABLES.cluster]?.split('/')[1];
+  const consumer = {
+    'Cluster Name': cluster,
+    'Consumer Group': groupOf(replica, env),
+    Topic: topicOf(replica, env),
+  };
+  const QueueName = setting(env, VARIABLES.queue).split('/').at(-1);
+
+  const { MetricDataResults = [] } = await new CloudWatch(WITH_TIMEOUT).getMetricData({
+    StartTime: new Date(Date.now() - LOOK_BACK_MS),
+    EndTime: new Date(),
+    ScanBy: 'TimestampDescending',
+    MetricDataQueries: [
+      query('lag', replica.name, metricNames(replica).lag, { service: serviceOf(replica, env) }),
+      query('oldest', 'AWS/SQS', 'ApproximateAgeOfOldestMessage', { QueueName }),
+      ...(cluster ? [query('brokerLag', 'AWS/Kafka', 'EstimatedMaxTimeLag', consumer)] : []),
+    ],
+  });
+  return Object.fromEntries(MetricDataResults.map(({ Id, Values }) => [Id, Values?.[0]]));
+}
+
+async function readAlarms({ replica, env }: Target) {
+  const AlarmNamePrefix = alarmPrefix(serviceOf(replica, env));
+  const { MetricAlarms = [] } = await new CloudWatch(WITH_TIMEOUT).describeAlarms({
+    AlarmNamePrefix,
+    MaxRecords: 100,
+  });
+  return MetricAlarms.map(({ AlarmName, StateValue }) => ({ name: AlarmName, state: StateValue }));
+}

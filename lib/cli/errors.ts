@@ -1,0 +1,23 @@
+/** The command line was wrong, rather than the work failing. */
+export class UsageError extends Error {
+  override name = 'UsageError';
+}
+
+const HINTS: Record<string, string> = {
+  MissingSettingError: 'Pass --stack NAME, or set the variables that `company-replica local` prints.',
+  CredentialsProviderError: 'Sign in to AWS, or pass --profile NAME.',
+  ResourceNotFoundException: 'Check the table names and the region.',
+  QueueDoesNotExist: 'Check the queue URL and the region.',
+  AccessDeniedException: "Attach the stack's operator policy to your role.",
+};
+
+/** One line that says what went wrong and, where we know, what to do. */
+export function explain(thrown: unknown): string {
+  const outer = thrown as Error;
+  const error = (
+    outer?.name === 'OutOfTimeError' && outer.cause ? outer.cause : outer
+  ) as NodeJS.ErrnoException;
+  const message = String(error?.message || error?.code || error).replace(/\s*\n\s*/g, ' ');
+  const hint = message === 'Region is missing' ? 'Pass --region, or set AWS_REGION.' : HINTS[error?.name];
+  return hint ? `${message.replace(/\.?$/, '.')} ${hint}` : message;
+}

@@ -1,0 +1,57 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { timestamp } from '../../lambda/define/fields.ts';
+
+const UNIT_MS = { s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
+
+export function time(input: string): string {
+  const [, amount, unit] = /^(\d{1,5})([smhd])$/.exec(input) ?? [];
+  if (amount)
+    return new Date(Date.now() - Number(amount) * UNIT_MS[unit as keyof typeof UNIT_MS]).toISOString();
+  const parsed = timestamp.safeParse(/^\d{4}-\d\d-\d\d$/.test(input) ? `${input}T00:00Z` : input).data;
+  if (!parsed)
+    throw new InvalidArgumentError('Use a time such as 2026-03-01T10:00Z, or an age such as 90m, 6h or 2d.');
+  return parsed;
+}
+
+export const integer = (min: number, max: number) => (input: string) => {
+  if (/^\d+$/.test(input) && Number(input) >= min && Number(input) <= max) return Number(input);
+  throw new InvalidArgumentError(`Use a whole number from ${min} to ${max}.`);
+};
+
+export const withReplica = (command: Command) =>
+  command
+    .option(
+      '--replica <module>',
+      'a module whose default export is a replica definition (default: companies)',
+    )
+    .option('--json', 'print only JSON');
+
+export const withTarget = (command: Command) =>
+  withReplica(command)
+    .option(
+      '--stack <name>',
+      "find the resources in this stack's outputs (default: the function's variables)",
+    )
+    .option('--construct <id>', 'which one, if the stack has several replicas of the same definition')
+    .option('--profile <name>', 'AWS profile')
+    .option('--region <region>', 'AWS region');
+
+export const withFilter = (command: Command) =>
+  withTarget(
+    command
+      .option('--reason <slug>', 'only messages with this reason')
+      .option('--company <id>', 'only messages about this company')
+      .addOption(new Option('--id <id>', 'the same, for any replica').conflicts('company'))
+      .option('--tenant <tenant>', 'only messages of this tenant')
+      .option(
+        '--since <time>',
+        'only messages from this time on: ISO 8601 (UTC unless it says), or an age such as 6h',
+        time,
+      )
+      .option('--until <time>', 'only messages up to this time', time),
+  );
+
+export const withDryRun = (command: Command) =>
+  command.option('--dry-run', 'say what would happen, and write nothing');
+
+export const examples = (...lines: string[]) => `\nExamples:\n${lines.map((line) => `  ${line}`).join('\n')}`;

@@ -1,0 +1,89 @@
+import { stringify } from 'lossless-json';
+import stringWidth from 'string-width';
+import { cut } from '../../lambda/define/fields.ts';
+
+export const EXIT = {
+  ok: 0,
+  failed: 1,
+  usage: 2,
+  /** The command did its job, and found something that a person should look at. */
+  attention: 3,
+  interrupted: 130,
+} as const;
+
+const MAX_CELL = 120;
+
+/** Characters that a terminal would act on, or that reorder the text around them. */
+const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u061C\u200E\u200F\u202A-\u202E\u2066-\u2069]/gu;
+
+const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+export const printable = (text: string) => text.replace(UNPRINTABLE, escaped);
+
+const sets = (_: string, value: unknown) => (value instanceof Set ? [...value] : value);
+
+/** One line of JSON, with bigints as exact numbers. */
+export const toJson = (value: unknown) => printable(stringify(value, sets) ?? 'null');
+
+export const write = (text: string) =>
+  new Promise<void>((resolve) => process.stdout.write(text, () => resolve()));
+
+export const print = (...paragraphs: (string | false | undefined)[]) =>
+  write(`${paragraphs.filter(Boolean).join('\n\n')}\n`);
+
+export function warn(message: string): void {
+  process.stderr.write(`${printable(message)}\n`);
+}
+
+function cell(value: unknown): string {
+  const text = typeof value === 'object' && value !== null ? toJson(value) : printable(String(value ?? ''));
+  return text.length > MAX_CELL ? `${cut(text, MAX_CELL - 1)}…` : text;
+}
+
+function align(rows: string[][]): string[] {
+  const widths: number[] = [];
+  for (const row of rows) {
+    for (const [column, text] of row.entries())
+      widths[column] = Math.max(widths[column] ?? 0, stringWidth(text));
+  }
+  const pad = (text: string, column: number) => text + ' '.repeat((widths[column] ?? 0) - stringWidth(text));
+  return rows.map((row) => `  ${row.map(pad).join('  ')}`.trimEnd());
+}
+
+/** A column for each property that any row has a value for. `total` says how many rows there are in all. */
+export function table(title: string, rows: object[], total = rows.length): string {
+  const records = rows as Record<string, unknown>[];
+  const columns = [...new Set(records.flatMap(Object.keys))].filter((name) =>
+    records.some((row) => row[name] !== undefined),
+  );
+  const body = records.map((row) => columns.map((name) => cell(row[name])));
+  const more = total > rows.length ? [`  and ${total - rows.length} more, which --json lists`] : [];
+  return [
+    `${title} (${total})`,
+    ...(rows.length > 0 ? align([columns.map(cell), ...body]) : []),
+    ...more,
+  ].join('\n');
+}
+
+/** Names down the side. */
+export function facts(title: string, values: object): string {
+  const rows = Object.entries(values).filter(([, value]) => value !== undefined);
+  return [printable(title), ...align(rows.map((row) => row.map(cell)))].join('\n');
+}
+
+/** Progress on standard error: one line that updates on a terminal, and a line now and then in a log. */
+export function createProgress() {
+  const { isTTY } = process.stderr;
+  const interval = isTTY ? 250 : 5000;
+  let due = Date.now() + interval;
+  return {
+    update(message: string) {
+      if (Date.now() < due) return;
+      due = Date.now() + interval;
+      process.stderr.write(isTTY ? `\r\x1b[K${message}` : `${message}\n`);
+    },
+    clear() {
+      if (isTTY) process.stderr.write('\r\x1b[K');
+    },
+  };
+}

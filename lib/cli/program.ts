@@ -1,0 +1,156 @@
+import { createRequire } from 'node:module';
+import { Command, CommanderError, Option } from 'commander';
+import { explain, UsageError } from './errors.ts';
+import { examples, integer, time, withDryRun, withFilter, withReplica, withTarget } from './options.ts';
+import { EXIT, warn } from './output.ts';
+
+const EXIT_CODES = `
+Exit codes:
+  0 done   1 failed   2 wrong usage   3 done, and something needs attention   130 interrupted`;
+
+/** Runs a command line and returns its exit code. Each command is loaded only when it runs. */
+export async function main(argv: string[]): Promise<number> {
+  let exitCode: number = EXIT.ok;
+  const finish = (code: number) => {
+    exitCode = code;
+  };
+  const program = new Command('company-replica')
+    .description('Try out and operate a DynamoDB replica of a Kafka topic.')
+    .version(createRequire(import.meta.url)('company-replica/package.json').version)
+    .exitOverride()
+    .addHelpText(
+      'after',
+      examples('company-replica run events.jsonl', 'company-replica status --stack CompanyReplica'),
+    )
+    .addHelpText('afterAll', EXIT_CODES);
+
+  addLocalCommands(program, finish);
+  addDeadLetterCommands(program, finish);
+  addTableCommands(program, finish);
+
+  try {
+    await program.parseAsync(argv, { from: 'user' });
+    return exitCode;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+    warn(`error: ${explain(error)}`);
+    if (error instanceof UsageError) return EXIT.usage;
+    return (error as Error)?.name === 'Interrupted' ? EXIT.interrupted : EXIT.failed;
+  }
+}
+
+type Finish = (exitCode: number) => void;
+
+function addLocalCommands(program: Command, finish: Finish) {
+  withReplica(program.command('run'))
+    .description('put a file of events through the real handler, on local services, and show what happens')
+    .argument(
+      '<file>',
+      'a Lambda MSK event, an event, a JSON array, JSON Lines or kcat -J output; - for standard input',
+    )
+    .addHelpText(
+      'after',
+      examples(
+        'company-replica run events.jsonl',
+        'kcat -C -b BROKER -t pin.identity.companies.v1 -o -100 -e -J | company-replica run -',
+      ),
+    )
+    .action(async (file, options) => finish(await (await import('./commands/run.ts')).run(file, options)));
+
+  withReplica(program.command('local'))
+    .description('keep local DynamoDB, SQS and S3 up, and print the environment that points at them')
+    .option('--port <port>', 'listen on this port and the next (default: any free ports)', integer(1, 65_534))
+    .addHelpText(
+      'after',
+      examples('company-replica local > local.env    # then, in another shell: . ./local.env'),
+    )
+    .action(async (options) => finish(await (await import('./commands/local.ts')).local(options)));
+}
+
+function addDeadLetterCommands(program: Command, finish: Finish) {
+  const dlq = program
+    .command('dlq')
+    .description('look at, replay or drop dead letters')
+    .addHelpText('after', examples('company-replica dlq list --stack CompanyReplica'));
+
+  withFilter(dlq.command('list'))
+    .description('count dead letters by reason and by company, suspensions first; the queue stays as it is')
+    .addHelpText('after', examples('company-replica dlq list --stack CompanyReplica --since 6h'))
+    .action(async (options) => finish(await (await import('./commands/dlq-list.ts')).list(options)));
+
+  withFilter(dlq.command('export'))
+    .description('write dead letters as JSON Lines, to correct and give to replay --file')
+    .option('-o, --output <file>', 'write to this new file (default: standard output)')
+    .addHelpText('after', examples('company-replica dlq export --reason missing-field -o letters.jsonl'))
+    .action(async (options) =>
+      finish(await (await import('./commands/dlq-export.ts')).exportLetters(options)),
+    );
+
+  withDryRun(withFilter(dlq.command('replay')))
+    .description('apply dead letters, and delete each message whose records are applied or skipped')
+    .option('--file <file>', 'replay this export, or any file that run takes, instead of the queue')
+    .option('--brokers <list>', 'Kafka brokers, as HOST:PORT,… (default: ask MSK)')
+    .addOption(
+      new Option('--auth <method>', "how to sign in to Kafka (default: as the stack's mapping does)").choices(
+        ['iam', 'scram', 'mtls', 'plaintext'],
+      ),
+    )
+    .addHelpText(
+      'after',
+      examples(
+        'company-replica dlq replay --stack CompanyReplica --dry-run',
+        'company-replica dlq replay --file letters.jsonl',
+      ),
+    )
+    .action(async (options) => finish(await (await import('./commands/dlq-replay.ts')).replay(options)));
+
+  withDryRun(withFilter(dlq.command('drop')))
+    .description('delete the dead letters that a filter selects, after asking')
+    .option('--all', 'select every message')
+    .option('-y, --yes', "don't ask")
+    .addHelpText('after', examples('company-replica dlq drop --reason no-value --until 1d'))
+    .action(async (options) => finish(await (await import('./commands/dlq-drop.ts')).drop(options)));
+}
+
+function addTableCommands(program: Command, finish: Finish) {
+  withDryRun(withTarget(program.command('reconcile')))
+    .description("bring the table up to the source's export; also the first backfill")
+    .argument(
+      '<source>',
+      'JSON Lines or CSV, as a file, s3://BUCKET/KEY or -; or a module that exports a Source',
+    )
+    .option('--rate <rows>', 'rows a second (default: 2000)', integer(1, 1_000_000))
+    .option('--tenant <tenant>', 'the export holds only this tenant')
+    .option('--as-of <time>', 'when the export was started', time)
+    .option('--delete', 'delete the rows that the source lacks, if the replica has deletions; needs --as-of')
+    .option(
+      '--max-deletes <rows>',
+      "refuse to delete more (default: a tenth of any tenant's rows)",
+      integer(0, 1e9),
+    )
+    .addHelpText(
+      'after',
+      examples(
+        'company-replica reconcile companies.csv --stack CompanyReplica --dry-run',
+        'company-replica reconcile s3://identity-exports/companies.jsonl --stack CompanyReplica',
+      ),
+    )
+    .action(async (source, options) =>
+      finish(await (await import('./commands/reconcile.ts')).reconcile(source, options)),
+    );
+
+  withTarget(program.command('get'))
+    .description("show a company's row, and why it is or isn't visible")
+    .argument('<id>', "the company's id")
+    .option('--tenant <tenant>', 'whose row, if the replica has tenants')
+    .addHelpText(
+      'after',
+      examples('company-replica get 7c1d02aa-55e0-ef11-0a3b-00155d000001 --stack CompanyReplica'),
+    )
+    .action(async (id, options) => finish(await (await import('./commands/get.ts')).get(id, options)));
+
+  withTarget(program.command('status'))
+    .description('show the mapping, lag, queue and alarms; exits with 3 when unhealthy')
+    .addHelpText('after', examples('company-replica status --stack CompanyReplica'))
+    .action(async (options) => finish(await (await import('./commands/status.ts')).status(options)));
+}

@@ -1,0 +1,41 @@
+import { CloudFormation } from '@aws-sdk/client-cloudformation';
+import { WITH_TIMEOUT } from '../../lambda/aws/client-config.ts';
+import { type Env, VARIABLES } from '../../lambda/aws/settings.ts';
+import type { Replica } from '../../lambda/define/types.ts';
+import { EXTRA_OUTPUT, OUTPUTS } from '../deployed.ts';
+
+/** CDK puts a construct's path in front of an output's name, and a hash behind it. */
+const OUTPUT_KEY = new RegExp(
+  `^(.*?)(${[...Object.keys(OUTPUTS), EXTRA_OUTPUT].join('|')})(?:[0-9A-F]{8})?$`,
+);
+
+/** A replica's settings, from the outputs of the stack that holds it. */
+export async function stackSettings(StackName: string, replica: Replica, construct?: string): Promise<Env> {
+  const { Stacks } = await new CloudFormation(WITH_TIMEOUT).describeStacks({ StackName });
+  const byConstruct = new Map<string, Env>();
+  for (const { OutputKey = '', OutputValue = '' } of Stacks?.[0]?.Outputs ?? []) {
+    const [, path = '', name] = OUTPUT_KEY.exec(OutputKey) ?? [];
+    if (!name) continue;
+    const values =
+      name === EXTRA_OUTPUT
+        ? JSON.parse(OutputValue)
+        : { [OUTPUTS[name as keyof typeof OUTPUTS]]: OutputValue };
+    byConstruct.set(path, { ...byConstruct.get(path), ...values });
+  }
+
+  const [match, ...others] = [...byConstruct].filter(
+    ([path, env]) =>
+      env[VARIABLES.table] &&
+      (env[VARIABLES.replica] ?? replica.name) === replica.name &&
+      path === (construct ?? path),
+  );
+  if (!match)
+    throw new Error(`The stack ${StackName} has no ${replica.name}. Check --replica and --construct.`);
+  if (others.length > 0) {
+    const paths = [match, ...others].map(([path]) => path).join(', ');
+    throw new Error(
+      `The stack ${StackName} has more than one ${replica.name}. Pass --construct with one of ${paths}.`,
+    );
+  }
+  return match[1];
+}

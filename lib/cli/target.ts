@@ -1,0 +1,83 @@
+import { connectDynamoDb } from '../../lambda/aws/dynamodb.ts';
+import { Session } from '../../lambda/aws/session.ts';
+import { checkReplicaName, type Env, VARIABLES } from '../../lambda/aws/settings.ts';
+import type { WriterOptions } from '../../lambda/write/writer.ts';
+import { loadDefinition } from './definition.ts';
+import { explain } from './errors.ts';
+import { warn } from './output.ts';
+
+export interface TargetOptions {
+  replica?: string;
+  stack?: string;
+  construct?: string;
+  profile?: string;
+  region?: string;
+  json?: boolean;
+  dryRun?: boolean;
+}
+
+/** The replica that a command works on, and the means to reach it. */
+export type Target = WriterOptions;
+
+export async function findTarget(options: TargetOptions): Promise<Target> {
+  // Through the environment, so that a definition's own clients follow suit.
+  if (options.profile) process.env.AWS_PROFILE = options.profile;
+  if (options.region) process.env.AWS_REGION = options.region;
+  const { replica } = await loadDefinition(options.replica);
+
+  const env: Env = process.env;
+  if (options.stack) {
+    const { stackSettings } = await import('./stack.ts');
+    const settings = await stackSettings(options.stack, replica, options.construct);
+    // A variable left over in the shell must not mix another replica's resources into this one's.
+    for (const variable of Object.values(VARIABLES)) delete env[variable];
+    Object.assign(env, settings);
+  }
+  checkReplicaName(replica, env);
+  return {
+    replica,
+    env,
+    dynamodb: connectDynamoDb(),
+    session: commandSession(interruption()),
+    dryRun: options.dryRun,
+  };
+}
+
+/** Aborts at the first Ctrl-C, so that the command can tidy up. A second one ends the process. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM']) {
+    process.on(signal, () => {
+      // npm passes on a Ctrl-C that the terminal has also delivered, so an echo doesn't count as the second.
+      setTimeout(() => process.removeAllListeners(signal), 500).unref();
+      controller.abort(Object.assign(new Error('Interrupted.'), { name: 'Interrupted' }));
+    });
+  }
+  return controller.signal;
+}
+
+export const commandSession = (signal = new AbortController().signal) => {
+  let lastWarning = 0;
+  return new Session({
+    signal,
+    timeLeft: (error, elapsedMs) => patience(error) - elapsedMs,
+    onRetry(error, delayMs) {
+      if (delayMs < 3000 || Date.now() - lastWarning < 3000) return;
+      lastWarning = Date.now();
+      warn(`Retrying: ${explain(error)}`);
+    },
+  });
+};
+
+/** Unlike the function, a command has someone waiting, who would rather hear at once about a wrong name or role. */
+function patience(error: unknown): number {
+  const {
+    name = '',
+    code,
+    $metadata,
+  } = error as Error & { code?: string; $metadata?: { httpStatusCode?: number } };
+  const isPassing = /Thrott|Throughput|RequestLimit|Timeout|Unprocessed|Contention|FailedEntries/.test(name);
+  if (isPassing || ($metadata?.httpStatusCode ?? 0) >= 500 || code === 'ECONNRESET' || code === 'EPIPE')
+    return 120_000;
+  return code?.startsWith('E') ? 2500 : 0;
+}

@@ -1,0 +1,110 @@
+import * as z from 'zod';
+import { letterCode } from '../../lambda/dead-letters/letter.ts';
+import { snakeCase } from '../../lambda/define/define-replica.ts';
+import { readVersion, timestamp } from '../../lambda/define/fields.ts';
+import { isObject } from '../../lambda/define/names.ts';
+import type { Fields, Replica } from '../../lambda/define/types.ts';
+import type { KafkaRecord } from '../../lambda/kafka/record.ts';
+
+/** Offsets of one partition, both ends included. */
+export interface Range {
+  topic: string;
+  partition: number;
+  first: bigint;
+  last: bigint;
+}
+
+/** What a message in the queue turns out to be. */
+export interface Parcel {
+  from: 'consumer' | 'lambda' | 'elsewhere';
+  reason: string;
+  detail?: string;
+  time?: string;
+  id?: string;
+  tenant?: string;
+  kind?: string;
+  /** The record, if the message holds it. */
+  record?: KafkaRecord;
+  /** Otherwise, where it is in Kafka. */
+  ranges: Range[];
+  brokers?: string;
+}
+
+const NOT_OURS: Parcel = { from: 'elsewhere', reason: 'not-ours', ranges: [] };
+
+const offset = z.unknown().transform(readVersion).pipe(z.bigint());
+const optionalText = z.string().optional().catch(undefined);
+const optionalTime = timestamp.optional().catch(undefined);
+
+const position = z.object({ topic: z.string(), partition: z.coerce.number().int(), offset });
+
+const ourLetter = z.looseObject({
+  code: z.string(),
+  reason: z.string(),
+  detail: optionalText,
+  time: optionalTime,
+  Kind: optionalText,
+  record: z.looseObject({}),
+});
+
+const onFailureMessage = z.object({
+  timestamp: optionalTime,
+  requestContext: z.object({ condition: optionalText }).optional(),
+  KafkaBatchInfo: z.object({
+    bootstrapServers: optionalText,
+    recordsInfo: z.record(
+      z.string().regex(/.-\d+$/),
+      z.object({ firstRecordOffset: offset, lastRecordOffset: offset }),
+    ),
+  }),
+});
+
+export function openParcel(replica: Replica, topic: string, json: unknown): Parcel {
+  if (!isObject(json)) return NOT_OURS;
+  return ('KafkaBatchInfo' in json ? fromLambda(topic, json) : fromConsumer(replica, json)) ?? NOT_OURS;
+}
+
+function fromConsumer(replica: Replica, json: Fields): Parcel | undefined {
+  const letter = ourLetter.safeParse(json).data;
+  if (letter?.code !== letterCode(replica)) return undefined;
+  const { reason, detail, time, Kind: kind, record } = letter;
+  const at = letter.recordOmitted === true ? position.safeParse(record).data : undefined;
+  return {
+    from: 'consumer',
+    reason,
+    detail,
+    time,
+    kind,
+    id: optionalText.parse(letter[replica.key]),
+    tenant: replica.tenant && optionalText.parse(letter[replica.tenant]),
+    record: at ? undefined : record,
+    ranges: at ? [{ topic: at.topic, partition: at.partition, first: at.offset, last: at.offset }] : [],
+  };
+}
+
+function fromLambda(topic: string, json: Fields): Parcel | undefined {
+  const message = onFailureMessage.safeParse(json).data;
+  if (!message) return undefined;
+  const { recordsInfo, bootstrapServers: brokers } = message.KafkaBatchInfo;
+  const ranges = Object.entries(recordsInfo).map(
+    ([name, { firstRecordOffset: first, lastRecordOffset: last }]) => {
+      const dash = name.lastIndexOf('-');
+      return { topic: name.slice(0, dash), partition: Number(name.slice(dash + 1)), first, last };
+    },
+  );
+  if (ranges.length === 0 || ranges.some((range) => range.topic !== topic || range.last < range.first))
+    return undefined;
+
+  const reason = snakeCase(message.requestContext?.condition ?? 'DiscardedByLambda').replaceAll('_', '-');
+  return {
+    from: 'lambda',
+    reason,
+    detail: ranges.map(describeRange).join(', '),
+    time: message.timestamp,
+    ranges,
+    brokers,
+  };
+}
+
+export const describeRange = ({ topic, partition, first, last }: Range) =>
+  `${topic}-${partition} ${first === last ? `offset ${first}` : `offsets ${first} to ${last}`}`;
