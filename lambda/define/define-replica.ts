@@ -14,6 +14,9 @@ export const RESERVED_ATTRIBUTES = [
   'AbsentAt',
 ];
 
+const IF_EXISTS = ['skip', 'overwrite', 'dead-letter'];
+const IF_MISSING = ['create', 'skip', 'remember', 'remember-latest', 'dead-letter'];
+
 /** Checks a definition, and infers its functions' types from its schemas. */
 export function defineReplica<Row extends StorableRow, Payloads, Snapshot>(
   definition: Definition<Row, Payloads, Snapshot>,
@@ -52,7 +55,8 @@ function* mistakesIn({ name, key, version, row, events, snapshot }: Definition) 
 
   const kindOfType = new Map<string, string>();
   for (const [kind, event] of Object.entries(events)) {
-    if (!hasOneAction(event)) yield `${kind} needs deletes, or apply with one of ifExists and ifMissing`;
+    if (!hasOneAction(event))
+      yield `${kind} needs deletes, or apply with one of ifExists (${IF_EXISTS.join(', ')}) and ifMissing (${IF_MISSING.join(', ')})`;
     for (const type of event.types) {
       const other = kindOfType.get(canonicalName(type)) ?? kind;
       if (other !== kind) yield `the event type ${type} belongs to both ${other} and ${kind}`;
@@ -61,5 +65,9 @@ function* mistakesIn({ name, key, version, row, events, snapshot }: Definition) 
   }
 }
 
-const hasOneAction = ({ ifExists, ifMissing, deletes, apply }: EventDefinition) =>
-  [ifExists, ifMissing, deletes].filter(Boolean).length === 1 && Boolean(deletes || apply);
+function hasOneAction({ ifExists, ifMissing, deletes, apply }: EventDefinition): boolean {
+  if ([ifExists, ifMissing, deletes].filter(Boolean).length !== 1) return false;
+  if (deletes) return !apply;
+  const choices = ifExists ? IF_EXISTS : IF_MISSING;
+  return Boolean(apply) && choices.includes(ifExists ?? ifMissing);
+}

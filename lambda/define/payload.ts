@@ -17,14 +17,11 @@ export interface Identity {
   version?: bigint;
 }
 
-export type ParsedPayload =
-  | { problem: Rejection; identity: Identity }
-  | {
-      problem?: undefined;
-      identity: { id: string; tenant?: string; version: bigint };
-      payload: Fields;
-      warnings: Warning[];
-    };
+export interface ParsedPayload {
+  identity: { id: string; tenant?: string; version: bigint };
+  payload: Fields;
+  warnings: Warning[];
+}
 
 /** The table key. The tenant is escaped, so no choice of id can reach into another tenant's keys. */
 export const rowKey = ({ id, tenant }: { id: string; tenant?: string }) =>
@@ -38,9 +35,10 @@ export function splitKey(replica: Replica, key: string): { id: string; tenant?: 
 /** An id in the form that the table holds it, or `undefined` if no event could carry it. */
 export function readId(replica: Replica, input: unknown): string | undefined {
   if (input === undefined) return undefined;
+  const asNumber = typeof input === 'string' && /^-?\d+$/.test(input) ? Number(input) : input;
   for (const { schema } of Object.values(replica.events)) {
     const field = shapeOf(schema)?.[replica.key];
-    const id = asId(field?.safeParse(input).data ?? field?.safeParse(Number(input)).data);
+    const id = asId(field?.safeParse(input).data ?? field?.safeParse(asNumber).data);
     if (id !== undefined) return id;
   }
   return undefined;
@@ -52,15 +50,18 @@ export function readTenant(input: unknown): string | undefined {
 }
 
 /** Every value that `fields` gives for a name, under any spelling. */
-export const valuesNamed = (name: string, fields: Fields) =>
+const valuesNamed = (name: string, fields: Fields) =>
   Object.keys(fields).flatMap((sent) => (canonicalName(sent) === canonicalName(name) ? [fields[sent]] : []));
 
 /** Reads what it can from a payload that is not valid. */
-export const identify = (replica: Replica, fields: Fields): Identity => ({
-  id: readId(replica, valuesNamed(replica.key, fields)[0] ?? undefined),
-  tenant: replica.tenant && readTenant(valuesNamed(replica.tenant, fields)[0]),
-  version: versionField.safeParse(valuesNamed(replica.version, fields)[0]).data,
-});
+export function identify(replica: Replica, fields: Fields, ...surroundings: Fields[]): Identity {
+  const tenant = replica.tenant && tenantOf(replica.tenant, [fields, ...surroundings]);
+  return {
+    id: readId(replica, valuesNamed(replica.key, fields)[0] ?? undefined),
+    tenant: isRejection(tenant) ? undefined : tenant,
+    version: versionField.safeParse(valuesNamed(replica.version, fields)[0]).data,
+  };
+}
 
 export const zonelessWarning = (field: string): Warning => ({
   message: `${field} has no time zone and was read as UTC`,
@@ -71,7 +72,7 @@ export function createPayloadParser(replica: Replica, schema: z.ZodType<Fields>)
   const respell = createRespeller(schema);
   const shape = shapeOf(schema) ?? {};
 
-  function parse(sent: Fields, surroundings: Fields[]): ParsedPayload | Rejection {
+  return (sent: Fields, ...surroundings: Fields[]): ParsedPayload | Rejection => {
     const clashes: string[] = [];
     const fields = respell(sent, clashes) as Fields;
     if (clashes[0]) return ambiguous(clashes[0]);
@@ -93,11 +94,6 @@ export function createPayloadParser(replica: Replica, schema: z.ZodType<Fields>)
       )
       .map(zonelessWarning);
     return { identity: { id, tenant, version }, payload, warnings };
-  }
-
-  return (sent: Fields, ...surroundings: Fields[]): ParsedPayload => {
-    const parsed = parse(sent, surroundings);
-    return isRejection(parsed) ? { problem: parsed, identity: identify(replica, sent) } : parsed;
   };
 }
 

@@ -64,7 +64,7 @@ export function createDecoder(replica: Replica): (record: KafkaRecord) => Decode
     const labels = { kind: known?.kind, correlationId: label(metadata.CorrelationId) };
 
     const invalid = (cause: Problem): InvalidRecord => {
-      const identity = identify(replica, payload);
+      const identity = identify(replica, payload, body, headers);
       const id = identity.id ?? readId(replica, textOf(record.key));
       const messageId = label(identifier.safeParse(metadata.MessageId).data);
       return { record, traceparent, ids: { ...labels, ...identity, id, messageId }, problem: cause };
@@ -75,7 +75,7 @@ export function createDecoder(replica: Replica): (record: KafkaRecord) => Decode
     if (isRejection(required)) return invalid(required);
     if (!known) return invalid(unknownType);
     const parsed = known.parse(payload, body, headers);
-    if (parsed.problem) return invalid(parsed.problem);
+    if (isRejection(parsed)) return invalid(parsed);
 
     const warnings = [...parsed.warnings, ...(known.warningsFor?.(parsed.payload) ?? [])];
     if (isZonelessTime(metadata.CreatedAt)) warnings.push(zonelessWarning('CreatedAt'));

@@ -98,9 +98,8 @@ function createRowReader(replica: Replica, headings: string[], note: (message: s
   );
 
   return (line: number, cells: string[]): Entry | undefined => {
-    const used = cells.findLastIndex((cell) => cell.trim() !== '') + 1;
     const repeatsHeader = columns.every(({ index }) => columnName(cells[index] ?? '') === names[index]);
-    if (used === 0 || repeatsHeader) return undefined;
+    if (repeatsHeader || cells.every((cell) => cell.trim() === '')) return undefined;
 
     const fields: Fields = {};
     for (const { field, index, optional } of columns) {
@@ -108,7 +107,7 @@ function createRowReader(replica: Replica, headings: string[], note: (message: s
       if (!(optional && NULLS.has(cell?.trim().toLowerCase() ?? ''))) fields[field] = cell;
     }
     // Too few cells is a line cut short, and too many is a stray separator. Either would put values in wrong places.
-    const fits = cells.length >= width && used <= headings.length;
+    const fits = cells.length >= width && cells.length <= headings.length;
     return {
       line,
       fields,

@@ -1,6 +1,6 @@
 import { inBatches } from '../aws/batches.ts';
 import { createPayloadParser, identify, rowKey } from '../define/payload.ts';
-import { definitionFailed } from '../define/rejection.ts';
+import { definitionFailed, isRejection } from '../define/rejection.ts';
 import type { Replica, SnapshotDefinition } from '../define/types.ts';
 import { Writer, type WriterOptions } from '../write/writer.ts';
 import { absenceChange, type SnapshotChange, snapshotChange } from './changes.ts';
@@ -43,6 +43,8 @@ export async function reconcile(entries: AsyncIterable<Entry>, report: Report, o
     onProgress?.();
   }
 
+  // The source still has the row of an invalid line, so that is no orphan.
+  for (const { id, tenant } of report.findings('invalid')) if (id) seen.add(rowKey({ id, tenant }));
   const orphans = await findOrphans(replica, writer.rows, seen, { tenant, asOf, pace });
   for (const key of orphans.keys) report.add('orphans', key);
   if (!deletion || !asOf) return;
@@ -76,7 +78,7 @@ function createLineReader(
   function read({ line, fields, problem }: Entry): SnapshotChange | string {
     if (problem) return problem;
     const parsed = parse(fields);
-    if (parsed.problem) return parsed.problem.detail;
+    if (isRejection(parsed)) return parsed.detail;
     if (only !== undefined && parsed.identity.tenant !== only) return `${replica.tenant} must be ${only}`;
 
     const event = { ...parsed.identity, createdAt, payload: parsed.payload };
@@ -95,11 +97,8 @@ function createLineReader(
       seen.add(change.key);
       return [change];
     }
-    // The source still has this row, so it is no orphan.
     const { id, tenant } = identify(replica, entry.fields);
-    const key = id && rowKey({ id, tenant });
-    if (key) seen.add(key);
-    report.add('invalid', key, entry.line, change);
+    report.add('invalid', id && rowKey({ id, tenant }), entry.line, change);
     return [];
   };
 }

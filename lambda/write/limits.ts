@@ -34,6 +34,7 @@ function containerSize(value: object, depth: number): number {
   if (depth > MAX_NESTING) return Infinity;
 
   let size = 3;
+  if (value instanceof Set && value.size === 0) return Infinity;
   if (Array.isArray(value) || value instanceof Set) {
     for (const item of value) size += 1 + storedSize(item, depth + 1);
     return size;

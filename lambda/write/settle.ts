@@ -148,7 +148,7 @@ export class Settlement<C extends Change> {
     // A change that is in the queue stays dead-lettered, unless a fresh read has let it apply after all.
     this.#decisions ??= plan.decisions.map((decision, index) => {
       const problem = this.#sent.get(this.#changes[index] as C);
-      return problem && !decision.next ? deadLettered(problem) : decision;
+      return problem && !decision.next && !decision.problem ? deadLettered(problem) : decision;
     });
   }
 

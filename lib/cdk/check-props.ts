@@ -50,7 +50,7 @@ function* valueMistakes(props: ReplicaProps) {
   yield* check(
     'topic',
     props.topic,
-    matching(/^[\w-][\w.-]{0,248}$/, 'up to 249 letters, digits, ".", "_" and "-"'),
+    matching(/^[\w-][\w.-]{1,248}$/, '2 to 249 letters, digits, ".", "_" and "-"'),
   );
   yield* check(
     'consumerGroup',

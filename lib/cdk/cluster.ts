@@ -1,5 +1,5 @@
 import { Fn } from 'aws-cdk-lib';
-import type { IGrantable, IRole } from 'aws-cdk-lib/aws-iam';
+import { Grant, type IGrantable, type IRole } from 'aws-cdk-lib/aws-iam';
 import { acknowledge } from './function.ts';
 import type { Authentication } from './props.ts';
 import { allow } from './storage.ts';
@@ -33,8 +33,15 @@ export function grantFetch(grantee: IGrantable, { clusterArn, topic, authenticat
     return;
   }
   const { secretArn, secretFullArn, encryptionKey } = authentication.secret;
-  allow(grantee, ['secretsmanager:GetSecretValue'], secretFullArn ?? `${secretArn}-??????`);
-  if (encryptionKey) allow(grantee, ['kms:Decrypt'], encryptionKey.keyArn);
+  const secret = secretFullArn ?? `${secretArn}-??????`;
+  allow(grantee, ['secretsmanager:GetSecretValue'], secret);
+  if (encryptionKey) {
+    allow(grantee, ['kms:Decrypt'], encryptionKey.keyArn);
+  } else if (authentication.type === 'scram') {
+    // MSK only takes SCRAM secrets under a customer key. Not knowing which, allow any, but for this secret alone.
+    const conditions = { StringLike: { 'kms:EncryptionContext:SecretARN': secret } };
+    Grant.addToPrincipal({ grantee, actions: ['kms:Decrypt'], resourceArns: ['*'], conditions });
+  }
 }
 
 /** Lambda's pollers act under the function's role. */

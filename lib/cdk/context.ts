@@ -87,8 +87,6 @@ export function readSettings(context: Record<string, unknown>): Settings {
 function* combinationMistakes(settings: Settings) {
   const { auth = 'iam', secretArn, secretKeyArn } = settings;
   if (auth !== 'iam' && !secretArn) yield `auth=${auth} needs -c secretArn=ARN.`;
-  if (auth === 'scram' && !secretKeyArn)
-    yield 'auth=scram needs -c secretKeyArn=ARN, since MSK only takes secrets under a customer key.';
   if (auth === 'iam' && (secretArn || secretKeyArn)) yield 'A secret needs -c auth=scram or -c auth=mtls.';
   for (const name of ['reconcileEveryHours', 'reconcileRate', 'reconcileKeyArn'] as const) {
     if (settings[name] !== undefined && !settings.reconcileSource)

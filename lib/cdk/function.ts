@@ -27,7 +27,7 @@ export function createFunction(
   const role = new Role(scope, `${id}Role`, { assumedBy: new ServicePrincipal('lambda.amazonaws.com') });
   logGroup.grantWrite(role);
 
-  return new LambdaFunction(scope, id, {
+  const lambda = new LambdaFunction(scope, id, {
     ...props,
     code: bundledCode(entry),
     handler: 'index.handler',
@@ -36,6 +36,8 @@ export function createFunction(
     role,
     logGroup,
   });
+  acknowledge(lambda, 'L1', 'The runtime is the one that the bundle is built for and tested on.');
+  return lambda;
 }
 
 /** Tells cdk-nag, in an app that runs it, why a finding is no fault. */

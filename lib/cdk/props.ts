@@ -7,7 +7,7 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 
 export type Authentication =
   | { readonly type: 'iam' }
-  /** Import the secret with its `encryptionKey` if that is a customer key, as MSK requires for SCRAM. */
+  /** Import the secret with its `encryptionKey` if that is a customer key. */
   | { readonly type: 'scram' | 'mtls'; readonly secret: ISecret };
 
 export interface ReconciliationProps {

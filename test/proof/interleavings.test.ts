@@ -1,0 +1,124 @@
+import { batch, companyId, suspend, upsert } from '../support/events.ts';
+import { useWorlds } from '../support/world.ts';
+
+const newWorld = useWorlds();
+
+/** A consumer whose every request waits until it is let through. */
+class Actor {
+  /** What its current invocation has learnt, which is all that decides what it does next. */
+  seen = [];
+  waiting;
+  isDone = false;
+  #paused;
+
+  constructor(world, name) {
+    this.world = world;
+    this.name = name;
+    // Short pauses pass at once. A backoff follows only a cut connection, and stands for the process dying there.
+    const sleep = async (ms) => {
+      if (ms >= 750) throw new Error('crashed');
+    };
+    this.consumer = world.consumer({ name, clock: { now: world.clock.now, sleep } });
+  }
+
+  /** Resolves when the actor next waits for something, or returns. */
+  #until(action) {
+    return new Promise((resolve) => {
+      this.#paused = resolve;
+      action();
+    });
+  }
+
+  deliver(event = this.event) {
+    Object.assign(this, { event, seen: [], isDone: false });
+    const ended = (isDone) => {
+      this.isDone = isDone;
+      this.#paused();
+    };
+    return this.#until(() =>
+      this.world.invoke(batch([event]), this.consumer).then(
+        () => ended(true),
+        () => ended(false),
+      ),
+    );
+  }
+
+  hold(call, forward) {
+    return new Promise((answer) => {
+      this.waiting = { call, forward, answer };
+      this.#paused();
+    });
+  }
+
+  async step(tables) {
+    const { call, forward, answer } = this.waiting;
+    const reply = await forward();
+    const table = call.isPending ? 'pending' : 'rows';
+    if (call.operation === 'PutItem' && reply.status === 200)
+      tables[table] = `${call.input.Item.SourceVersion.N} by ${this.name}`;
+    this.seen.push(`${call.operation} ${table} ${reply.status} ${tables[table]}`);
+    await this.#until(() => answer(reply));
+  }
+
+  /** Dies before its next request or, if it has made its last, before it is acknowledged. Lambda then redelivers. */
+  async crash() {
+    if (!this.isDone) await this.#until(() => this.waiting.answer(undefined));
+    await this.deliver();
+  }
+}
+
+/**
+ * Walks every order of the actors' requests, with a crash allowed after any of them. Orders that lead to the same
+ * tables and the same knowledge in each actor have the same futures, so each such state is explored once.
+ */
+async function explore(world, makeEvents, crashesAllowed) {
+  const actors = makeEvents({}).map((_, index) => new Actor(world, `actor${index}`));
+  world.proxy.intercept = (call, forward) =>
+    actors.find(({ name }) => name === call.caller).hold(call, forward);
+  const visited = new Set();
+  const unexplored = [[]];
+  const ends = new Set();
+
+  for (let run = 1; unexplored.length > 0; run++) {
+    const path = unexplored.pop();
+    const events = makeEvents({ CompanyId: companyId(run) });
+    const tables = {};
+    let crashes = 0;
+    for (const [index, actor] of actors.entries()) await actor.deliver(events[index]);
+
+    for (let depth = 0; ; depth++) {
+      if (depth === path.length) {
+        const steps = actors.flatMap((actor) => (actor.isDone ? [] : { actor, action: 'step' }));
+        const state = JSON.stringify([tables.rows, tables.pending, crashes, actors.map(({ seen }) => seen)]);
+        if (!visited.has(state)) {
+          visited.add(state);
+          const mortal = crashes < crashesAllowed ? actors.filter(({ seen }) => seen.length > 0) : [];
+          const others = [...steps.slice(1), ...mortal.map((actor) => ({ actor, action: 'crash' }))];
+          unexplored.push(...others.map((move) => [...path, move]));
+        }
+        if (steps.length === 0) break;
+        path.push(steps[0]);
+      }
+      const { actor, action } = path[depth];
+      if (action === 'crash') crashes++;
+      await actor[action](tables);
+    }
+    const { Status, SourceVersion, Name } = await world.row(companyId(run));
+    ends.add(`${Status} ${SourceVersion} ${Name}`);
+  }
+  return { ends: [...ends], states: visited.size };
+}
+
+it('every interleaving of a first upsert with a later suspension ends suspended, with a crash after any step', async () => {
+  const { ends, states } = await explore(await newWorld(), (id) => [upsert(1, id), suspend(2, id)], 1);
+
+  expect(ends).toEqual(['Suspended 2 Acme 1']);
+  expect(states).toBeGreaterThan(100);
+});
+
+it('every interleaving of a first upsert with an earlier suspension ends active, with a crash after any step', async () => {
+  const { ends, states } = await explore(await newWorld(), (id) => [upsert(3, id), suspend(2, id)], 1);
+
+  expect(ends).toEqual(['Active 3 Acme 3']);
+  expect(states).toBeGreaterThan(50);
+});
