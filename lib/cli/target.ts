@@ -56,7 +56,7 @@ export function interruption(): AbortSignal {
   return controller.signal;
 }
 
-export const commandSession = (signal = new AbortController().signal) => {
+export const commandSession = (signal: AbortSignal = new AbortController().signal) => {
   let lastWarning = 0;
   return new Session({
     signal,

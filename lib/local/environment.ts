@@ -2,7 +2,7 @@ import { devNull } from 'node:os';
 import type { Env } from '../../lambda/aws/settings.ts';
 
 /** Keeps the SDK and the CDK command line from calling out on their own. */
-export const OFFLINE = {
+const OFFLINE = {
   AWS_EC2_METADATA_DISABLED: 'true',
   CDK_DISABLE_CLI_TELEMETRY: 'true',
   CDK_DISABLE_VERSION_CHECK: 'true',
@@ -11,7 +11,7 @@ export const OFFLINE = {
 /** Removes whatever could lead this process, or a child, to a real account or collector. */
 export function isolateProcess(env: Env = {}): void {
   for (const name of Object.keys(process.env)) {
-    if (/^(AWS|OTEL|POWERTOOLS)_/.test(name)) delete process.env[name];
+    if (/^(AWS(?!_SDK_JS_)|OTEL|POWERTOOLS)_/.test(name)) delete process.env[name];
   }
   Object.assign(
     process.env,

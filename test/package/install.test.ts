@@ -33,7 +33,7 @@ async function newProject(name, ...packages) {
 
 const SOURCES = {
   async tarball() {
-    await start('npm', ['pack', '--pack-destination', scratch.path('')]).done;
+    await run('.', 'npm', 'pack', '--pack-destination', scratch.path(''));
     return scratch.path(readdirSync(scratch.path('')).find((name) => name.endsWith('.tgz')));
   },
   /** A repository of the working tree, so that uncommitted changes are tested too. */

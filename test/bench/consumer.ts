@@ -1,0 +1,98 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { parseArgs } from 'node:util';
+import { bundle, consumerEntry } from '../../lib/cdk/bundle.ts';
+import { isolateProcess } from '../../lib/local/environment.ts';
+import { asBatches, createLoads, createProducer, EVENTS } from './loads.ts';
+import { machine, median, show, startRig } from './rig.ts';
+
+const LOAD_SAMPLES = 15;
+const FULL_BATCH_BYTES = 6 * 1024 * 1024;
+const { values } = parseArgs({ options: { rounds: { type: 'string', default: '3' } } });
+
+isolateProcess();
+const folder = mkdtempSync(join(tmpdir(), 'company-replica-bench-'));
+const build = (name, entry) => {
+  bundle(entry, join(folder, name));
+  return join(folder, name, 'index.mjs');
+};
+const sides = {
+  ours: build('ours', consumerEntry('lambda/company/replica.ts')),
+  baseline: build('baseline', `export { handler } from ${JSON.stringify(resolve('test/bench/baseline.ts'))};`),
+};
+
+/** Measures each side in turn, `times` over, and gives a function for the median of any figure. */
+async function alternate(times, measure) {
+  const samples = { ours: [], baseline: [] };
+  for (let round = 0; round < times; round++) {
+    for (const [side, file] of Object.entries(sides)) {
+      const rig = await startRig(file);
+      samples[side].push(await measure(rig));
+      await rig.stop();
+    }
+  }
+  return (side, figure) => median(samples[side].map(figure));
+}
+
+async function throughput() {
+  const { loads, versions } = createLoads();
+  const of = await alternate(Number(values.rounds), async (rig) => {
+    const results = {};
+    for (const [name, batches] of Object.entries(loads)) results[name] = await rig.run(batches);
+    await rig.checkRows(versions);
+    return results;
+  });
+
+  const rows = Object.keys(loads).flatMap((Load) =>
+    Object.keys(sides).map((Side) => {
+      const figure = (name, side = Side) => of(side, (results) => results[Load][name]);
+      const each = (name, digits) => (figure(name) / EVENTS).toFixed(digits);
+      return {
+        Load,
+        Side,
+        'Events/s': Math.round((EVENTS * 1000) / figure('ms')),
+        Speed: `${(figure('ms', 'baseline') / figure('ms')).toFixed(1)}x`,
+        'CPU ms': each('cpuMs', 2),
+        'Emulator CPU ms': each('emulatorMs', 2),
+        Requests: each('requests', 3),
+        Writes: each('writes', 2),
+        Cost: each('cost', 2),
+        'Log bytes': each('logBytes', 0),
+      };
+    }),
+  );
+  show(`For each event, median of ${values.rounds} rounds`, rows);
+}
+
+async function loadTime() {
+  const of = await alternate(LOAD_SAMPLES, (rig) => rig.loadMs);
+  const [ours, baseline] = Object.keys(sides).map((side) => of(side, (ms) => ms));
+  show(`Loading the bundle, median of ${LOAD_SAMPLES}`, [{ 'Ours ms': ours.toFixed(0), 'Baseline ms': baseline.toFixed(0), Ratio: (ours / baseline).toFixed(2) }]);
+}
+
+/** Every company is new, which is the most work that a batch can be. A batch of 500 goes first, to warm up. */
+async function fullBatch() {
+  const recordBytes = asBatches(createProducer().records(10_000), 10_000)[0].length / 10_000;
+  const rows = [];
+  for (const share of [0.1, 1]) {
+    const count = Math.floor((FULL_BATCH_BYTES * share) / recordBytes);
+    const records = createProducer().records(500 + count);
+    const batches = asBatches(records.slice(500), count);
+    const rig = await startRig(sides.ours);
+    await rig.run(asBatches(records.slice(0, 500)));
+    const { cpuMs, peakMb } = await rig.run(batches);
+    await rig.stop();
+    rows.push({ MB: (batches[0].length / 2 ** 20).toFixed(1), Records: count, 'CPU ms': Math.round(cpuMs), 'Peak MB': Math.round(peakMb) });
+  }
+  show('One batch', rows);
+}
+
+console.log(machine);
+try {
+  await throughput();
+  await loadTime();
+  await fullBatch();
+} finally {
+  rmSync(folder, { recursive: true });
+}

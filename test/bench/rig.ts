@@ -1,0 +1,74 @@
+import assert from 'node:assert/strict';
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { cpus } from 'node:os';
+import { paginateScan } from '@aws-sdk/lib-dynamodb';
+import { connectDynamoDb } from '../../lambda/aws/dynamodb.ts';
+import company from '../../lambda/company/replica.ts';
+import { table } from '../../lib/cli/output.ts';
+import { createResources } from '../../lib/local/resources.ts';
+import { startServers } from '../../lib/local/servers.ts';
+import { startProxy } from '../support/proxy.ts';
+
+const DELAY_MS = 5;
+
+export const machine = `${cpus().length} cores, ${process.arch}, Node ${process.versions.node}`;
+export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+export const show = (title, rows) => console.log(`\n${table(title, rows).replace(/ \(\d+\)/, '')}`);
+
+/** What DynamoDB would bill. A failed condition is a write, and a key with no item is a read. */
+export function bill(calls) {
+  const units = { writes: 0, reads: 0 };
+  for (const { operation, input, table } of calls) {
+    if (operation === 'BatchGetItem') units.reads += input.RequestItems[table].Keys.length;
+    else if (operation === 'GetItem') units.reads++;
+    // An item's JSON is larger than the item.
+    else units.writes += Math.ceil(Buffer.byteLength(JSON.stringify(input.Item ?? input.ExpressionAttributeValues)) / 1024);
+  }
+  return { requests: calls.length, writes: units.writes, cost: units.writes + units.reads / 5 };
+}
+
+/** Empty tables behind the delaying proxy, and a bundle in a process of its own, whose log we read and drop. */
+export async function startRig(bundle, execArgv = []) {
+  const servers = await startServers();
+  const proxy = await startProxy(servers);
+  proxy.intercept = (_, forward) => new Promise((resolve) => setTimeout(() => resolve(forward()), DELAY_MS));
+  const { env, clients } = await createResources(servers, company);
+
+  const child = fork(new URL('runtime.mjs', import.meta.url), [bundle], {
+    execArgv,
+    env: { ...env, AWS_ENDPOINT_URL_DYNAMODB: proxy.url },
+    stdio: ['ignore', 'pipe', 'inherit', 'ipc'],
+  });
+  let logBytes = 0;
+  child.stdout.on('data', ({ length }) => {
+    logBytes += length;
+  });
+  const [{ loadMs }] = await once(child, 'message');
+
+  return {
+    loadMs,
+    async run(batches) {
+      proxy.calls.length = 0;
+      logBytes = 0;
+      const cpu = process.cpuUsage();
+      child.send(batches);
+      const [result] = await once(child, 'message');
+      const { user, system } = process.cpuUsage(cpu);
+      return { ...result, ...bill(proxy.calls), logBytes, emulatorMs: (user + system) / 1000 };
+    },
+    async checkRows(versions) {
+      const stored = new Map();
+      for await (const { Items } of paginateScan({ client: connectDynamoDb(clients.dynamodb) }, { TableName: env.REPLICA_TABLE_NAME })) {
+        for (const { Id, SourceVersion, Name, Status } of Items) stored.set(Id, `${SourceVersion} ${Name} ${Status}`);
+      }
+      assert.deepEqual(stored, new Map([...versions].map(([id, version]) => [id, `${version} Acme ${version} Active`])));
+    },
+    async stop() {
+      child.disconnect();
+      await once(child, 'exit');
+      proxy.stop();
+      await servers.stop();
+    },
+  };
+}
