@@ -1,7 +1,7 @@
 import type { DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
 
 /** Requests in flight at once, and so the size of the socket pool. */
-export const CONCURRENCY = 64;
+export const CONCURRENCY = 128;
 
 /** Where a client connects, and as whom. What is left out comes from the SDK's usual settings. */
 export type ClientConfig = Pick<DynamoDBClientConfig, 'region' | 'credentials' | 'profile'> & {
@@ -11,6 +11,7 @@ export type ClientConfig = Pick<DynamoDBClientConfig, 'region' | 'credentials' |
 /** For clients that a `Session` drives. The SDK's retries are off, so that there is one policy and one count. */
 export const SESSION_CLIENT = {
   maxAttempts: 1,
+  cacheEndpoints: true,
   requestHandler: { httpAgent: { maxSockets: CONCURRENCY }, httpsAgent: { maxSockets: CONCURRENCY } },
 };
 

@@ -8,6 +8,9 @@ import type { Env } from './settings.ts';
 /** Kept back from Lambda's deadline, to publish metrics and throw an error that says what went wrong. */
 const MARGIN_MS = 2000;
 
+/** Retrying stops just before middy's timer fires, because its error can name the last failure. */
+const HEAD_START_MS = 50;
+
 /** What a handler takes from the world around it. In Lambda, each has its default. */
 export interface HandlerOptions {
   env?: Env;
@@ -35,5 +38,5 @@ export const sessionUntilDeadline = (
     ...options,
     clock,
     requestTimeoutMs,
-    timeLeft: () => context.getRemainingTimeInMillis() - MARGIN_MS,
+    timeLeft: () => context.getRemainingTimeInMillis() - MARGIN_MS - HEAD_START_MS,
   });

@@ -11,7 +11,7 @@ import type { Replica } from '../define/types.ts';
 import { createDecoder, type DecodedRecord, isValid } from '../kafka/decode.ts';
 import { recordsOf } from '../kafka/record.ts';
 import { BatchReport } from '../telemetry/batch-report.ts';
-import { createTelemetry } from '../telemetry/telemetry.ts';
+import { createTelemetry, type Telemetry } from '../telemetry/telemetry.ts';
 import { type BatchTrace, loadTracing } from '../telemetry/tracing.ts';
 import { type Decision, deadLettered } from '../write/change.ts';
 import { eventChange } from '../write/event-change.ts';
@@ -41,7 +41,7 @@ export function createConsumer(replica: Replica, options: HandlerOptions = {}) {
   return middy<Batch, Summary>(deadline)
     .use(injectLambdaContext(telemetry.logger, { logEvent: false }))
     .use(decodeBatch())
-    .use(publishTelemetry())
+    .use(publishTelemetry(telemetry))
     .handler(consume) as unknown as (event: unknown, context: Context) => Promise<Summary>;
 
   function decodeBatch(): Step {
@@ -92,12 +92,13 @@ export function createConsumer(replica: Replica, options: HandlerOptions = {}) {
   }
 }
 
-function publishTelemetry(): Step {
+function publishTelemetry({ flush }: Telemetry): Step {
   const publish: Step['after'] = async ({ event, error }) => {
     // An event that is not a Kafka batch fails before it has a report.
     if (!(event?.report instanceof BatchReport)) return;
     event.report.finish();
     await event.trace?.finish(error ?? undefined);
+    flush();
   };
   return { after: publish, onError: publish };
 }

@@ -49,7 +49,8 @@ export function createDecoder(replica: Replica): (record: KafkaRecord) => Decode
     }),
   );
   const knownTypes = Object.values(replica.events).flatMap(({ types }) => types);
-  const unknownType = reject('unknown-event-type', `EventType must be one of ${knownTypes.join(', ')}`);
+  const unknownType = (sent: string) =>
+    reject('unknown-event-type', `EventType must be one of ${knownTypes.join(', ')}, not ${cut(sent, 100)}`);
 
   function kindOf(eventType: unknown) {
     const names = typeof eventType === 'string' ? eventTypeNames(eventType) : [];
@@ -73,7 +74,7 @@ export function createDecoder(replica: Replica): (record: KafkaRecord) => Decode
     if (problem) return invalid(problem);
     const required = validate(requiredMetadata, metadata);
     if (isRejection(required)) return invalid(required);
-    if (!known) return invalid(unknownType);
+    if (!known) return invalid(unknownType(required.EventType));
     const parsed = known.parse(payload, body, headers);
     if (isRejection(parsed)) return invalid(parsed);
 

@@ -20,7 +20,7 @@ const FINDINGS_LOGGED = 100;
 export function createReconciler(replica: Replica, options: HandlerOptions & { source?: Source } = {}) {
   const { env = process.env, clients, output, source } = options;
   checkReplicaName(replica, env);
-  const { logger, metrics } = createTelemetry(replica, env, output);
+  const { logger, metrics, flush } = createTelemetry(replica, env, output);
   const dynamodb = connectDynamoDb(clients?.dynamodb);
   const names = metricNames(replica);
 
@@ -60,5 +60,6 @@ export function createReconciler(replica: Replica, options: HandlerOptions & { s
       metrics.addMetric(names.reconcile(count), MetricUnit.Count, value);
     }
     metrics.publishStoredMetrics();
+    flush();
   }
 }

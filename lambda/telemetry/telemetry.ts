@@ -1,4 +1,3 @@
-import { Console } from 'node:console';
 import type { Writable } from 'node:stream';
 import { LogFormatter, Logger, LogItem } from '@aws-lambda-powertools/logger';
 import type { LogAttributes, LogLevel, UnformattedAttributes } from '@aws-lambda-powertools/logger/types';
@@ -9,6 +8,8 @@ import type { Replica } from '../define/types.ts';
 export interface Telemetry {
   logger: Logger;
   metrics: Metrics;
+  /** Call before the handler returns, since Lambda then freezes the process. */
+  flush(): void;
 }
 
 /** Leaves out what the log group already says. With a line for every record, each byte is paid for. */
@@ -28,12 +29,29 @@ export function createTelemetry(replica: Replica, env: Env, output: Writable = p
   const serviceName = serviceOf(replica, env);
   const logLevel = (env.POWERTOOLS_LOG_LEVEL || 'INFO') as LogLevel;
   // Powertools has no option for its destination.
-  const destination = { console: new Console(output) };
+  const { write, flush } = bufferLines(output);
+  const destination = {
+    console: { log: write, debug: write, trace: write, info: write, warn: write, error: write },
+  };
   const logger = new Logger({ serviceName, logLevel, logFormatter: new LeanFormatter() });
   const metrics = new Metrics({ serviceName, namespace: replica.name });
   Object.assign(logger, destination);
   Object.assign(metrics, destination);
-  return { logger, metrics };
+  return { logger, metrics, flush };
+}
+
+/** One system call for all the lines of a turn of the event loop, rather than one for each record. */
+function bufferLines(output: Writable) {
+  let text = '';
+  const flush = () => {
+    if (text) output.write(text);
+    text = '';
+  };
+  const write = (line: string) => {
+    if (!text) setImmediate(flush);
+    text += `${line}\n`;
+  };
+  return { write, flush };
 }
 
 /** An error's name and message. The rest of an SDK error can hold the request, and so the row. */

@@ -52,8 +52,8 @@ export function readRow(replica: Replica, item: Fields | undefined): Row {
 }
 
 export const toItem = (key: string, row: Row, writeToken: string, now: string): Fields => ({
-  Id: key,
   ...row.fields,
+  Id: key,
   Tombstone: row.state === 'deleted' || undefined,
   SourceVersion: row.version,
   UpdatedAt: now,

@@ -20,12 +20,22 @@ const client = new DynamoDBClient();
 const dynamodb = DynamoDBDocumentClient.from(client);
 const sqs = new SQSClient();
 const config = new IdempotencyConfig({ eventKeyJmesPath: 'MessageId' });
-const persistenceStore = new DynamoDBPersistenceLayer({ tableName: PENDING_TABLE_NAME, keyAttr: 'Id', awsSdkV3Client: client });
+const persistenceStore = new DynamoDBPersistenceLayer({
+  tableName: PENDING_TABLE_NAME,
+  keyAttr: 'Id',
+  awsSdkV3Client: client,
+});
 
 const schema = z.object({
   MessageId: z.string(),
   CreatedAt: z.iso.datetime({ offset: true }),
-  Payload: z.object({ CompanyId: z.guid(), Version: z.int(), Name: z.string(), Type: z.string(), Status: z.string() }),
+  Payload: z.object({
+    CompanyId: z.guid(),
+    Version: z.int(),
+    Name: z.string(),
+    Type: z.string(),
+    Status: z.string(),
+  }),
 });
 
 async function update({ CreatedAt, Payload: { CompanyId, Version, Name, Type, Status } }) {
@@ -37,7 +47,14 @@ async function update({ CreatedAt, Payload: { CompanyId, Version, Name, Type, St
         UpdateExpression: 'SET #n = :n, #t = :t, #s = :s, SourceVersion = :v, SyncedAt = :c, UpdatedAt = :u',
         ConditionExpression: 'attribute_not_exists(Id) OR SourceVersion < :v',
         ExpressionAttributeNames: { '#n': 'Name', '#t': 'Type', '#s': 'Status' },
-        ExpressionAttributeValues: { ':n': Name, ':t': Type, ':s': Status, ':v': Version, ':c': CreatedAt, ':u': new Date().toISOString() },
+        ExpressionAttributeValues: {
+          ':n': Name,
+          ':t': Type,
+          ':s': Status,
+          ':v': Version,
+          ':c': CreatedAt,
+          ':u': new Date().toISOString(),
+        },
       }),
     );
     return 'consumed';
@@ -50,8 +67,15 @@ const updateOnce = makeIdempotent(update, { config, persistenceStore });
 
 async function consume(record) {
   const event = schema.safeParse(JSON.parse(Buffer.from(record.value, 'base64').toString())).data;
-  if (!event) return sqs.send(new SendMessageCommand({ QueueUrl: DEAD_LETTER_QUEUE_URL, MessageBody: JSON.stringify(record) }));
-  logger.info(await updateOnce(event), { MessageId: event.MessageId, CompanyId: event.Payload.CompanyId, offset: record.offset });
+  if (!event)
+    return sqs.send(
+      new SendMessageCommand({ QueueUrl: DEAD_LETTER_QUEUE_URL, MessageBody: JSON.stringify(record) }),
+    );
+  logger.info(await updateOnce(event), {
+    MessageId: event.MessageId,
+    CompanyId: event.Payload.CompanyId,
+    offset: record.offset,
+  });
 }
 
 export const handler = middy(async ({ records }, context) => {

@@ -9,7 +9,9 @@ import { machine, median, show, startRig } from './rig.ts';
 
 const LOAD_SAMPLES = 15;
 const FULL_BATCH_BYTES = 6 * 1024 * 1024;
-const { values } = parseArgs({ options: { rounds: { type: 'string', default: '3' } } });
+const { values } = parseArgs({
+  options: { rounds: { type: 'string', default: '3' }, warm: { type: 'boolean' } },
+});
 
 isolateProcess();
 const folder = mkdtempSync(join(tmpdir(), 'company-replica-bench-'));
@@ -19,7 +21,10 @@ const build = (name, entry) => {
 };
 const sides = {
   ours: build('ours', consumerEntry('lambda/company/replica.ts')),
-  baseline: build('baseline', `export { handler } from ${JSON.stringify(resolve('test/bench/baseline.ts'))};`),
+  baseline: build(
+    'baseline',
+    `export { handler } from ${JSON.stringify(resolve('test/bench/baseline.ts'))};`,
+  ),
 };
 
 /** Measures each side in turn, `times` over, and gives a function for the median of any figure. */
@@ -37,10 +42,13 @@ async function alternate(times, measure) {
 
 async function throughput() {
   const { loads, versions } = createLoads();
+  const other = createProducer(1e6);
+  const warmUp = asBatches(other.records(values.warm ? EVENTS : 0));
   const of = await alternate(Number(values.rounds), async (rig) => {
     const results = {};
+    await rig.run(warmUp);
     for (const [name, batches] of Object.entries(loads)) results[name] = await rig.run(batches);
-    await rig.checkRows(versions);
+    await rig.checkRows(new Map([...versions, ...other.versions]));
     return results;
   });
 
@@ -68,7 +76,9 @@ async function throughput() {
 async function loadTime() {
   const of = await alternate(LOAD_SAMPLES, (rig) => rig.loadMs);
   const [ours, baseline] = Object.keys(sides).map((side) => of(side, (ms) => ms));
-  show(`Loading the bundle, median of ${LOAD_SAMPLES}`, [{ 'Ours ms': ours.toFixed(0), 'Baseline ms': baseline.toFixed(0), Ratio: (ours / baseline).toFixed(2) }]);
+  show(`Loading the bundle, median of ${LOAD_SAMPLES}`, [
+    { 'Ours ms': ours.toFixed(0), 'Baseline ms': baseline.toFixed(0), Ratio: (ours / baseline).toFixed(2) },
+  ]);
 }
 
 /** Every company is new, which is the most work that a batch can be. A batch of 500 goes first, to warm up. */
@@ -83,7 +93,12 @@ async function fullBatch() {
     await rig.run(asBatches(records.slice(0, 500)));
     const { cpuMs, peakMb } = await rig.run(batches);
     await rig.stop();
-    rows.push({ MB: (batches[0].length / 2 ** 20).toFixed(1), Records: count, 'CPU ms': Math.round(cpuMs), 'Peak MB': Math.round(peakMb) });
+    rows.push({
+      MB: (batches[0].length / 2 ** 20).toFixed(1),
+      Records: count,
+      'CPU ms': Math.round(cpuMs),
+      'Peak MB': Math.round(peakMb),
+    });
   }
   show('One batch', rows);
 }

@@ -23,7 +23,10 @@ export function bill(calls) {
     if (operation === 'BatchGetItem') units.reads += input.RequestItems[table].Keys.length;
     else if (operation === 'GetItem') units.reads++;
     // An item's JSON is larger than the item.
-    else units.writes += Math.ceil(Buffer.byteLength(JSON.stringify(input.Item ?? input.ExpressionAttributeValues)) / 1024);
+    else
+      units.writes += Math.ceil(
+        Buffer.byteLength(JSON.stringify(input.Item ?? input.ExpressionAttributeValues)) / 1024,
+      );
   }
   return { requests: calls.length, writes: units.writes, cost: units.writes + units.reads / 5 };
 }
@@ -40,6 +43,7 @@ export async function startRig(bundle, execArgv = []) {
     env: { ...env, AWS_ENDPOINT_URL_DYNAMODB: proxy.url },
     stdio: ['ignore', 'pipe', 'inherit', 'ipc'],
   });
+  child.on('exit', (code) => assert.equal(code, 0, 'the handler failed'));
   let logBytes = 0;
   child.stdout.on('data', ({ length }) => {
     logBytes += length;
@@ -59,10 +63,17 @@ export async function startRig(bundle, execArgv = []) {
     },
     async checkRows(versions) {
       const stored = new Map();
-      for await (const { Items } of paginateScan({ client: connectDynamoDb(clients.dynamodb) }, { TableName: env.REPLICA_TABLE_NAME })) {
-        for (const { Id, SourceVersion, Name, Status } of Items) stored.set(Id, `${SourceVersion} ${Name} ${Status}`);
+      for await (const { Items } of paginateScan(
+        { client: connectDynamoDb(clients.dynamodb) },
+        { TableName: env.REPLICA_TABLE_NAME },
+      )) {
+        for (const { Id, SourceVersion, Name, Status } of Items)
+          stored.set(Id, `${SourceVersion} ${Name} ${Status}`);
       }
-      assert.deepEqual(stored, new Map([...versions].map(([id, version]) => [id, `${version} Acme ${version} Active`])));
+      assert.deepEqual(
+        stored,
+        new Map([...versions].map(([id, version]) => [id, `${version} Acme ${version} Active`])),
+      );
     },
     async stop() {
       child.disconnect();

@@ -167,10 +167,10 @@ describe('a long outage', () => {
       expect(ms).toBeGreaterThanOrEqual(ceiling * 0.75);
       expect(ms).toBeLessThanOrEqual(ceiling);
     }
-    expect(world.clock.now() - started).toBe(298_000);
+    expect(world.clock.now() - started).toBe(297_950);
     expect(world.values('news_replica_retries_total')).toEqual(sleeps.map(() => 1));
     const lags = world.values('news_replica_lag_seconds');
-    expect([lags.length, lags[0], lags.at(-1)]).toEqual([sleeps.length + 1, 59, 357]);
+    expect([lags.length, lags[0], lags.at(-1)]).toEqual([sleeps.length + 1, 59, 356.95]);
     expect(await world.letters()).toEqual([]);
 
     world.proxy.intercept = (_, forward) => forward();

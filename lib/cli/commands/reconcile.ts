@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { addAbortSignal } from 'node:stream';
+import { setFlagsFromString } from 'node:v8';
 import { readExport } from '../../../lambda/reconcile/export-file.ts';
 import { reconcile as reconcileTable, snapshotOf } from '../../../lambda/reconcile/reconcile.ts';
 import { Report } from '../../../lambda/reconcile/report.ts';
@@ -31,6 +32,9 @@ export async function reconcile(source: string, options: Options): Promise<numbe
     throw new UsageError('--delete needs --as-of: the time at which the export was started.');
   if (asOf && Date.parse(asOf) > Date.now()) throw new UsageError('--as-of must not be in the future.');
   const tenant = tenantArgument(replica, options.tenant);
+
+  // V8 sizes its heap for the machine, and on a large one would let garbage grow to several times the ids that we keep.
+  setFlagsFromString('--heap-growing-percent=20 --semi-space-growth-factor=1');
 
   const report = new Report(replica, Boolean(options.delete));
   const progress = createProgress();

@@ -89,7 +89,10 @@ function describe({ key, tenant }: Replica, result: Awaited<ReturnType<typeof co
       [line.warnings ?? [], line.versionRegression ? 'version regression' : []].flat().join('; ') ||
       undefined,
   }));
-  const rows = result.rows.map(({ Marks, CreationMark, WriteToken, LastEventAt, UpdatedAt, ...row }) => row);
+  const rows = result.rows.map(({ Id, Marks, CreationMark, WriteToken, LastEventAt, UpdatedAt, ...row }) => ({
+    Id,
+    ...row,
+  }));
   const letters = result.deadLetters.map(({ record, reason, detail }) => ({
     Record: at(record),
     Reason: reason,
