@@ -1,5 +1,5 @@
 import { defineReplica } from '../define/define-replica.ts';
-import { companySnapshot, companySuspension } from './events.ts';
+import { companySnapshot, companySuspension, exportedCompany } from './events.ts';
 import { companyRow, hiddenBecause, suspend, upsert, upsertWarnings } from './rules.ts';
 
 export default defineReplica({
@@ -31,5 +31,5 @@ export default defineReplica({
       urgent: true,
     },
   },
-  snapshot: { schema: companySnapshot, apply: upsert },
+  snapshot: { schema: exportedCompany, apply: upsert, warnings: upsertWarnings },
 });

@@ -115,6 +115,7 @@ export interface SnapshotDefinition<Row = Fields, Payload = Fields> {
   /** One line of the source's export. */
   schema: z.ZodType<Payload>;
   apply: Apply<Row | undefined, Payload, Returned<Row>>;
+  warnings?: (payload: Payload) => Warning[];
 }
 
 /** The fields that every event's payload has. */

@@ -8,8 +8,11 @@ import { type Entry, UnreadableExportError } from './source.ts';
 const DELIMITERS = [',', ';', '\t', '|'];
 const LINE_BREAK = /\r\n|\r|\n/g;
 
-/** How databases write "no value". Only an optional column is read this way: a company may be called NULL. */
-const NULLS = new Set(['', 'null', '\\n']);
+/** How databases write "no value". `NULL` counts only in an optional column, since a company may be called that. */
+const isNull = (cell: string, optional: boolean) => cell === '\\N' || (optional && /^(null)?$/i.test(cell));
+
+/** A tool that read the column as floats writes 7 as 7.0. Past 15 digits it has rounded too, so those stay invalid. */
+const withoutPoint = (cell: string) => cell.replace(/^(\d{1,15})\.00?$/, '$1');
 
 export interface Header {
   /** Where the header starts, after any title. */
@@ -103,8 +106,9 @@ function createRowReader(replica: Replica, headings: string[], note: (message: s
 
     const fields: Fields = {};
     for (const { field, index, optional } of columns) {
-      const cell = cells[index];
-      if (!(optional && NULLS.has(cell?.trim().toLowerCase() ?? ''))) fields[field] = cell;
+      const cell = cells[index] ?? '';
+      if (!isNull(cell.trim(), optional))
+        fields[field] = field === replica.version ? withoutPoint(cell) : cell;
     }
     // Too few cells is a line cut short, and too many is a stray separator. Either would put values in wrong places.
     const fits = cells.length >= width && cells.length <= headings.length;

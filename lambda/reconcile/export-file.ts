@@ -52,8 +52,9 @@ async function* decodeUtf8(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<str
 function isJsonLines({ key, version }: Replica, head: string): true {
   const refuse = (cause: string) => new UnreadableExportError(`The export ${cause}.`);
   if (head.trim() === '') throw refuse('is empty');
-  if (/^\s*\[\s*[{\]]/.test(head)) throw refuse(`is a JSON array. Make it JSON Lines: jq -c '.[]'`);
-  if (/^\s*\{\s*?[\r\n]/.test(head)) throw refuse('is indented JSON. Put one record on each line: jq -c .');
+  if (/^\s*\[\s*[{\]]/.test(head)) throw refuse(`is a JSON array. Make it JSON Lines, as jq -c '.[]' does`);
+  if (/^\s*\{\s*?[\r\n]/.test(head))
+    throw refuse('is indented JSON. Put one record on each line, as jq -c does');
   if (/^[ \t]*\{/m.test(head)) return true;
   throw refuse(`is not JSON Lines, and has no CSV header that names ${key} and ${version}`);
 }

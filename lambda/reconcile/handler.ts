@@ -38,8 +38,8 @@ export function createReconciler(replica: Replica, options: HandlerOptions & { s
     const session = sessionUntilDeadline(context, options, { signal, onRetry });
     const entries = source
       ? entriesOf(source({ signal, env }))
-      : readExport(replica, readS3Object(setting(env, VARIABLES.source), signal, clients?.s3), (note) =>
-          logger.warn(note),
+      : readExport(replica, readS3Object(setting(env, VARIABLES.source), signal, clients?.s3), (message) =>
+          report.warn({ message }),
         );
     const rate = Number(env[VARIABLES.rate]) || undefined;
     await reconcile(entries, report, { replica, env, dynamodb, session, rate });
@@ -53,12 +53,14 @@ export function createReconciler(replica: Replica, options: HandlerOptions & { s
     const findings = report.listed.map((count) => [count, [...report.findings(count, FINDINGS_LOGGED)]]);
     logger[error ? 'error' : 'info'](`reconciliation-${result}`, {
       ...report.counts,
+      notes: report.notes,
       details: Object.fromEntries(findings),
       error: error ? describeError(error) : undefined,
     });
     for (const [count, value] of Object.entries({ ...report.counts, [result]: 1 })) {
       metrics.addMetric(names.reconcile(count), MetricUnit.Count, value);
     }
+    if (report.unknownEnums) metrics.addMetric(names.unknownEnum, MetricUnit.Count, report.unknownEnums);
     metrics.publishStoredMetrics();
     flush();
   }

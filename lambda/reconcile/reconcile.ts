@@ -81,6 +81,8 @@ function createLineReader(
     if (isRejection(parsed)) return parsed.detail;
     if (only !== undefined && parsed.identity.tenant !== only) return `${replica.tenant} must be ${only}`;
 
+    for (const warning of [...parsed.warnings, ...(snapshot.warnings?.(parsed.payload) ?? [])])
+      report.warn(warning, line);
     const event = { ...parsed.identity, createdAt, payload: parsed.payload };
     return snapshotChange(replica, snapshot, { line, event, asOf, isRepeat: seen.has(rowKey(event)) });
   }
@@ -91,7 +93,7 @@ function createLineReader(
     try {
       change = read(entry);
     } catch (error) {
-      change = definitionFailed('snapshot schema', error).detail;
+      change = definitionFailed('snapshot', error).detail;
     }
     if (typeof change !== 'string') {
       seen.add(change.key);

@@ -1,5 +1,5 @@
 import { splitKey } from '../define/payload.ts';
-import type { Replica } from '../define/types.ts';
+import type { Replica, Warning } from '../define/types.ts';
 
 export const COUNTS = [
   'read',
@@ -15,6 +15,8 @@ export const COUNTS = [
 /** Counted only when deletion is asked for. Both are also among the orphans. */
 const DELETION_COUNTS = ['deleted', 'spared'] as const;
 
+const MAX_NOTES = 20;
+
 export type Count = (typeof COUNTS)[number] | (typeof DELETION_COUNTS)[number];
 
 export interface Finding {
@@ -27,10 +29,11 @@ export interface Finding {
 /** What a run found. Columns of values take far less memory than an object for each of a million findings. */
 export class Report {
   readonly counts: Partial<Record<Count, number>>;
-  readonly notes: string[] = [];
+  unknownEnums = 0;
   /** Why nothing was deleted, though it was asked for. */
   refusal?: string;
   readonly #replica: Replica;
+  readonly #notes = new Map<string, { line?: number; times: number }>();
   readonly #findings = new Map<Count, { keys: (string | undefined)[]; lines: number[]; details: string[] }>();
 
   constructor(replica: Replica, deleting: boolean) {
@@ -43,6 +46,20 @@ export class Report {
   /** The counts that have findings to list. */
   get listed(): Count[] {
     return (Object.keys(this.counts) as Count[]).filter((count) => count !== 'read' && count !== 'unchanged');
+  }
+
+  /** Oddities that didn't stop a line from being used. */
+  get notes(): string[] {
+    return Array.from(this.#notes, ([message, { line, times }]) =>
+      line ? `${message} (line ${line}${times > 1 ? `, and ${times - 1} more` : ''})` : message,
+    );
+  }
+
+  warn({ message, unknownEnum }: Warning, line?: number): void {
+    if (unknownEnum) this.unknownEnums++;
+    const note = this.#notes.get(message);
+    if (note) note.times++;
+    else if (this.#notes.size < MAX_NOTES) this.#notes.set(message, { line, times: 1 });
   }
 
   add(count: Count, key?: string, line = 0, detail?: string): void {

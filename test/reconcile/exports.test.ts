@@ -45,6 +45,7 @@ it.each([
   ['upper-case GUIDs and enums', csv().replace(ACME, ACME.toUpperCase()).replaceAll('Agency', 'AGENCY')],
   ['NULL for no logo', csv().replace(/,\n$/, ',NULL\n')],
   ['\\N for no logo', csv().replace(/,\n$/, ',\\N\n')],
+  ['a version written as a float', csv().replace(',2,', ',2.0,')],
   ['a header for each part', csv(',', '\n', [cells[0], cells[1], cells[0], cells[2]])],
 ])('%s gives the same rows', async (_, content) => {
   const world = await newWorld();
@@ -120,6 +121,22 @@ it('reports each bad JSON line without quoting it', async () => {
     '3 the line must be at most 1 MiB',
   ]);
   expect([...report.findings('created')]).toMatchObject([{ line: 4 }]);
+});
+
+it.each(['1', '0.0', 'NULL', '\\N'])(
+  'does not hide a company whose status is exported as %s',
+  async (status) => {
+    const world = await newWorld();
+    const { counts } = await world.reconcile(csv().replaceAll('Active', status));
+
+    expect([counts.invalid, await world.rows()]).toEqual([2, []]);
+  },
+);
+
+it('notes an unknown enum once, with its first line', async () => {
+  const { notes, unknownEnums } = await (await newWorld()).reconcile(csv().replaceAll('Active', 'Frozen'));
+
+  expect([notes, unknownEnums]).toEqual([['Status is unknown: Frozen (line 2, and 1 more)'], 2]);
 });
 
 it('says so when the export has no logo column', async () => {

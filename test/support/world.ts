@@ -143,7 +143,7 @@ function createWorld(replica, { env: direct, clients: around }, proxy) {
         for (let at = 0; at < bytes.length; at += chunk) yield bytes.subarray(at, at + chunk);
       })();
       const report = new Report(replica, Boolean(more.deletion));
-      const entries = readExport(replica, chunks, (note) => report.notes.push(note));
+      const entries = readExport(replica, chunks, (message) => report.warn({ message }));
       await reconcile(entries, report, { ...world.writerOptions(), ...more });
       return report;
     },

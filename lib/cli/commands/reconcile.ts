@@ -70,7 +70,7 @@ async function entriesIn(
 ): Promise<AsyncIterable<Entry>> {
   const { signal } = session;
   const read = (bytes: AsyncIterable<Uint8Array>) =>
-    readExport(replica, bytes, (note) => report.notes.push(note));
+    readExport(replica, bytes, (message) => report.warn({ message }));
   if (source.startsWith('s3://')) {
     const { readS3Object } = await import('../../../lambda/reconcile/s3.ts');
     return read(readS3Object(source, signal));
