@@ -1,3 +1,5 @@
+import { Agent as HttpAgent } from 'node:http';
+import { Agent as HttpsAgent } from 'node:https';
 import type { DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
 
 /** Requests in flight at once, and so the size of the socket pool. */
@@ -8,11 +10,21 @@ export type ClientConfig = Pick<DynamoDBClientConfig, 'region' | 'credentials' |
   endpoint?: string;
 };
 
+const pool = { keepAlive: true, maxSockets: CONCURRENCY };
+const agents = { httpAgent: new HttpAgent(pool), httpsAgent: new HttpsAgent(pool) };
+
+/** Sockets can die unnoticed while Lambda has the process frozen. Finding that out one backoff at a time takes hours. */
+export function closeIdleSockets(): void {
+  for (const { freeSockets } of Object.values(agents)) {
+    for (const socket of Object.values(freeSockets).flat()) socket?.destroy();
+  }
+}
+
 /** For clients that a `Session` drives. The SDK's retries are off, so that there is one policy and one count. */
 export const SESSION_CLIENT = {
   maxAttempts: 1,
   cacheEndpoints: true,
-  requestHandler: { httpAgent: { maxSockets: CONCURRENCY }, httpsAgent: { maxSockets: CONCURRENCY } },
+  requestHandler: agents,
 };
 
 /** For other clients. The SDK has no timeout unless it is given one. */

@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import { allDone } from './batches.ts';
-import { CONCURRENCY } from './client-config.ts';
+import { CONCURRENCY, closeIdleSockets } from './client-config.ts';
 import { type Clock, systemClock } from './clock.ts';
 
 /** A little under the five seconds that are promised, since timers fire late. */
@@ -90,6 +90,7 @@ export class Session {
         return await attempt();
       } catch (error) {
         this.signal.throwIfAborted();
+        closeIdleSockets();
         const delay = Math.round(backoff * (0.75 + Math.random() / 4));
         const left = Math.max(0, this.#options.timeLeft(error, this.clock.now() - started));
         this.#options.onRetry?.(error, Math.min(delay, left));

@@ -2,13 +2,12 @@ import type { DynamoDBDocumentClient } from '@aws-sdk/lib-dynamodb';
 import pLimit from 'p-limit';
 import type { Session } from '../aws/session.ts';
 import { type Env, referencePrefix, setting, VARIABLES } from '../aws/settings.ts';
-import { readId, rowKey } from '../define/payload.ts';
-import { isRejection } from '../define/rejection.ts';
+import { reject } from '../define/rejection.ts';
 import type { Fields, Replica, ReplicaEvent, Tools } from '../define/types.ts';
 import type { Change } from './change.ts';
-import { rowAfter } from './decide.ts';
 import type { Prepare } from './fold.ts';
 import { type Listener, Settlement, type Surroundings, type Tables } from './settle.ts';
+import { InvalidStandInError, standIn } from './stand-in.ts';
 import { Table } from './table.ts';
 
 const PREPARATIONS_AT_ONCE = 16;
@@ -72,6 +71,9 @@ export class Writer {
     return this.#preparations(() => {
       session.signal.throwIfAborted();
       return beforeCommit(event, tools);
+    }).catch((error) => {
+      if (error instanceof InvalidStandInError) return reject('invalid-row', error.message);
+      throw error;
     });
   };
 
@@ -84,26 +86,9 @@ export class Writer {
   }
 
   /** One attempt: a failure fails the event that asked for it, and that is retried. */
-  async #createIfMissing(sentId: string, fields: Fields, cause: ReplicaEvent): Promise<void> {
-    const { replica } = this.#options;
-    const id = readId(replica, sentId);
-    if (id === undefined)
-      throw new Error(`createIfMissing was given an id that ${replica.name} does not take`);
-    if (replica.tenant && !cause.tenant)
-      throw new Error(`${replica.name} needs a tenant, and the event has none`);
-
-    const event = { ...cause, id, tenant: replica.tenant && cause.tenant, version: 0n };
-    const standIn: Change = {
-      key: rowKey(event),
-      version: 0n,
-      decide(row) {
-        if (row.state !== 'missing') return { outcome: 'skipped-existing' };
-        const next = rowAfter(replica, row, { apply: () => fields as never }, event);
-        if (isRejection(next)) throw new Error(`createIfMissing for ${replica.name}: ${next.detail}`);
-        return { outcome: 'consumed', next };
-      },
-    };
-    await new Settlement(standIn.key, [standIn], this.#surroundings({ onOutcome() {} })).run();
+  async #createIfMissing(id: string, fields: Fields, cause: ReplicaEvent): Promise<void> {
+    const change = standIn(this.#options.replica, id, fields, cause);
+    await new Settlement(change.key, [change], this.#surroundings({ onOutcome() {} })).run();
   }
 }
 

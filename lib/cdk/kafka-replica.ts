@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { CfnOutput, Duration, Stack } from 'aws-cdk-lib';
+import { type CfnOutput, Duration, Stack } from 'aws-cdk-lib';
 import type { Dashboard } from 'aws-cdk-lib/aws-cloudwatch';
 import type { ITable } from 'aws-cdk-lib/aws-dynamodb';
 import type { Grant, IGrantable, IRole, ManagedPolicy } from 'aws-cdk-lib/aws-iam';
@@ -8,21 +8,20 @@ import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import { EmailSubscription } from 'aws-cdk-lib/aws-sns-subscriptions';
 import type { Queue } from 'aws-cdk-lib/aws-sqs';
 import { Construct } from 'constructs';
-import { type Env, referencePrefix, VARIABLES } from '../../lambda/aws/settings.ts';
 import type { Replica } from '../../lambda/define/types.ts';
-import { EXTRA_OUTPUT, OUTPUTS } from '../deployed.ts';
 import { type Alarms, createAlarms, createAlarmTopic } from './alarms.ts';
 import { consumerEntry } from './bundle.ts';
 import { checkProps, SettingsError } from './check-props.ts';
 import { grantPolling, type Subscription } from './cluster.ts';
 import { createDashboard } from './dashboard.ts';
+import { createOutputs, definitionVariables, replicaVariables } from './environment.ts';
 import { createFunction } from './function.ts';
 import { createMapping } from './mapping.ts';
 import { createOperatorPolicy } from './operator-policy.ts';
 import type { ReplicaProps } from './props.ts';
 import { createReconciler, intervalOf } from './reconciliation.ts';
 import type { Watched } from './signals.ts';
-import { allow, createQueue, createTable, grantTable, grantWritePath, type Tables } from './storage.ts';
+import { allow, createQueue, createTable, grantTable, grantWritePath } from './storage.ts';
 
 export interface KafkaReplicaProps extends ReplicaProps {
   /** The result of `defineReplica`. */
@@ -35,9 +34,6 @@ export interface KafkaReplicaProps extends ReplicaProps {
    */
   readonly references?: readonly KafkaReplica[];
 }
-
-/** `sam local invoke` can only override variables that the template declares. The SDK ignores empty ones. */
-const LOCAL_OVERRIDES = { AWS_ENDPOINT_URL_DYNAMODB: '', AWS_ENDPOINT_URL_SQS: '' };
 
 /** Keeps a DynamoDB table in step with an MSK topic. Each has its own function, consumer group and queue. */
 export class KafkaReplica extends Construct {
@@ -83,26 +79,11 @@ export class KafkaReplica extends Construct {
     this.pendingTable = pendingTable;
     this.deadLetterQueue = queue;
 
-    const extra: Env = Object.assign(
-      {},
-      props.environment,
-      ...references.map((other) => tableVariables(other, referencePrefix(other.definition))),
-    );
-    const environment = defined({
-      ...LOCAL_OVERRIDES,
-      ...tableVariables(this),
-      [VARIABLES.replica]: definition.name,
-      [VARIABLES.queue]: queue.queueUrl,
-      [VARIABLES.service]: service,
-      [VARIABLES.topic]: topic,
-      [VARIABLES.group]: group,
-      [VARIABLES.cluster]: clusterArn,
-      [VARIABLES.auth]: authentication.type,
-      [VARIABLES.secret]: 'secret' in authentication ? authentication.secret.secretArn : undefined,
-      POWERTOOLS_LOG_LEVEL: props.logLevel,
-      OTEL_EXPORTER_OTLP_ENDPOINT: props.otlpEndpoint,
+    const extra = definitionVariables(props.environment, references);
+    const environment = {
+      ...replicaVariables({ definition, service, subscription, table, pendingTable, queue }, props),
       ...extra,
-    });
+    };
 
     const consumer = createFunction(this, 'Consumer', {
       entry: consumerEntry(entry),
@@ -148,10 +129,7 @@ export class KafkaReplica extends Construct {
     if (props.alarmEmail) this.alarmTopic.addSubscription(new EmailSubscription(props.alarmEmail));
     this.alarms = createAlarms(this, watched, this.alarmTopic, props.runbookUrl);
     this.dashboard = createDashboard(this, watched, Object.values(this.alarms));
-    this.outputs = this.#createOutputs(
-      { ...environment, [VARIABLES.function]: consumer.functionName },
-      extra,
-    );
+    this.outputs = createOutputs(this, { environment, extra, consumer, operatorPolicy: this.operatorPolicy });
   }
 
   /** Lets a reader get rows by id, and nothing else. */
@@ -187,28 +165,7 @@ export class KafkaReplica extends Construct {
         `The group ${group} is taken by ${rival.node.path}. Give each replica its own consumerGroup.`,
       );
   }
-
-  #createOutputs(settings: Env, extra: Env): Record<string, CfnOutput> {
-    const values = defined({
-      ...Object.fromEntries(Object.entries(OUTPUTS).map(([name, variable]) => [name, settings[variable]])),
-      [EXTRA_OUTPUT]: Object.keys(extra).length > 0 ? Stack.of(this).toJsonString(extra) : undefined,
-      OperatorPolicyArn: this.operatorPolicy.managedPolicyArn,
-    });
-    return Object.fromEntries(
-      Object.entries(values).map(([name, value]) => [name, new CfnOutput(this, name, { value })]),
-    );
-  }
 }
-
-const tableVariables = ({ table, pendingTable }: Tables, prefix = ''): Env => ({
-  [prefix + VARIABLES.table]: table.tableName,
-  [prefix + VARIABLES.pendingTable]: pendingTable?.tableName,
-});
-
-const defined = (env: Env) =>
-  Object.fromEntries(
-    Object.entries(env).filter((entry): entry is [string, string] => entry[1] !== undefined),
-  );
 
 function defaultServiceName(replica: Construct): string {
   const stack = Stack.of(replica);

@@ -149,6 +149,20 @@ describe('a fault in a definition costs one dead letter, which quotes nothing', 
     expect(JSON.stringify(world.lines)).not.toContain('SECRET');
   });
 
+  it.each([
+    ['', { Items: [] }],
+    ['b', { Items: 'SECRET' }],
+  ])('a stand-in cannot be stored: %#', async (id, row) => {
+    const beforeCommit = (_, { createIfMissing }) => createIfMissing(other, id, row);
+    const other = defineReplica({ ...base, name: 'Others' });
+    const world = await newWorld({ ...withEvent({ ...rowOf(1), beforeCommit }), references: [other] });
+
+    expect(await world.deliver(event('odd', 1))).toEqual(['dead-lettered']);
+    expect(await world.letters()).toMatchObject([
+      { reason: 'invalid-row', detail: expect.stringMatching(/^for Others, /) },
+    ]);
+  });
+
   it('a key is too long for DynamoDB', async () => {
     const world = await newWorld(lists);
 

@@ -104,6 +104,17 @@ it('never takes an unprocessed key for a missing row', async () => {
   expect(await world.deliver(suspend(2))).toEqual(['suspended-applied']);
 });
 
+it('needs only one retry when the whole socket pool has gone dead', async () => {
+  const world = await newWorld();
+  await world.deliver(...Array.from({ length: 50 }, (_, n) => upsert(1, { CompanyId: companyId(n + 1) })));
+  const dead = new Set(world.proxy.calls.map(({ socket }) => socket));
+  world.proxy.intercept = ({ socket }, forward) => (dead.has(socket) ? undefined : forward());
+
+  expect(await world.deliver(upsert(2))).toEqual(['consumed']);
+  expect(dead.size).toBeGreaterThan(5);
+  expect(world.metric('news_replica_retries_total')).toBe(1);
+});
+
 it('is unharmed by a write that lands after it has timed out and been repeated', async () => {
   const world = await newWorld();
   let land;

@@ -42,7 +42,14 @@ export async function startProxy(servers) {
     const input = JSON.parse(text);
     const table = input.TableName ?? Object.keys(input.RequestItems ?? {})[0];
     const caller = /Credential=(\w+)/.exec(incoming.headers.authorization)[1];
-    const call = { operation, input, table, caller, isPending: /Pending/.test(table ?? '') };
+    const call = {
+      operation,
+      input,
+      table,
+      caller,
+      socket: incoming.socket,
+      isPending: /Pending/.test(table ?? ''),
+    };
     proxy.calls.push(call);
 
     const forward = (changed) =>
