@@ -1,4 +1,3 @@
-import { Agent as HttpAgent } from 'node:http';
 import { Agent as HttpsAgent } from 'node:https';
 import type { DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
 
@@ -9,6 +8,9 @@ export const CONCURRENCY = 128;
 export type ClientConfig = Pick<DynamoDBClientConfig, 'region' | 'credentials' | 'profile'> & {
   endpoint?: string;
 };
+
+// Importing node:http as an ES module would also load its WebSocket client, which adds a fifth to start-up.
+const { Agent: HttpAgent } = process.getBuiltinModule('node:http');
 
 const pool = { keepAlive: true, maxSockets: CONCURRENCY };
 const agents = { httpAgent: new HttpAgent(pool), httpsAgent: new HttpsAgent(pool) };
