@@ -17,7 +17,7 @@ export interface Servers {
 /** Starts the emulators in this process, on loopback. With a port they take it and the next; without, any free two. */
 export async function startServers(port = 0): Promise<Servers> {
   const dynamodb = dynalite({ createTableMs: 0 });
-  const fauxqs = buildApp({ logger: false, host: LOOPBACK });
+  const fauxqs = buildApp({ logger: false });
   const stop = async () => {
     const closed = [dynamodb.listening && promisify(dynamodb.close.bind(dynamodb))(), fauxqs.close()];
     dynamodb.closeAllConnections();

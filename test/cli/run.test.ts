@@ -183,5 +183,6 @@ it('local keeps the services up for a shell that reads its output, until it is i
   expect(new Set(local.output.stdout.match(/(?<=AWS_ENDPOINT_URL\w*=http:\/\/)[^:]+/g))).toEqual(
     new Set(['127.0.0.1']),
   );
+  expect(new URL(local.output.stdout.match(/(?<=QUEUE_URL=).*/)[0]).hostname).toMatch(/\.localhost$/);
   expect((await local.done).code).toBe(0);
 });
