@@ -16,6 +16,9 @@ export const OUTPUTS = {
   KafkaSecretArn: VARIABLES.secret,
 } as const;
 
+/** What `KAFKA_AUTH` can say. The construct never chooses `plaintext`. */
+export const AUTH_METHODS = ['iam', 'scram', 'mtls', 'plaintext'] as const;
+
 /** A JSON object of the variables that a definition's `beforeCommit` needs. */
 export const EXTRA_OUTPUT = 'DefinitionEnvironment';
 
@@ -23,3 +26,6 @@ export const EXTRA_OUTPUT = 'DefinitionEnvironment';
 export const alarmPrefix = (service: string) => `${service}/`;
 
 export const MAX_LAG_SECONDS = 60;
+
+/** Whether a reconciliation's source names a module, rather than an export. */
+export const isModulePath = (source: string) => /\.[cm]?[jt]s$/.test(source);

@@ -10,3 +10,6 @@ export const systemClock: Clock = {
   now: () => Date.now(),
   sleep: (ms, signal) => setTimeout(ms, undefined, { signal }),
 };
+
+/** A short, growing wait for trouble that usually clears at once, such as a lost race. */
+export const shortPauseMs = (attempt: number) => 5 * 2 ** attempt * Math.random();

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import pLimit from 'p-limit';
 import { allDone } from './batches.ts';
 import { CONCURRENCY, closeIdleSockets } from './client-config.ts';
-import { type Clock, systemClock } from './clock.ts';
+import { type Clock, shortPauseMs, systemClock } from './clock.ts';
 
 /** A little under the five seconds that are promised, since timers fire late. */
 const REQUEST_TIMEOUT_MS = 4500;
@@ -109,8 +109,7 @@ export class Session {
     );
   }
 
-  /** A short, growing wait for trouble that usually clears at once, such as a lost race. */
   pause(attempt: number): Promise<void> {
-    return this.clock.sleep(5 * 2 ** attempt * Math.random(), this.signal);
+    return this.clock.sleep(shortPauseMs(attempt), this.signal);
   }
 }

@@ -1,4 +1,4 @@
-import { snakeCase } from '../define/define-replica.ts';
+import { snakeCase } from '../define/names.ts';
 import type { Replica } from '../define/types.ts';
 
 export type Env = Record<string, string | undefined>;

@@ -6,7 +6,7 @@ import { connectDynamoDb } from '../aws/dynamodb.ts';
 import { deadline, type HandlerOptions, sessionUntilDeadline } from '../aws/invocation.ts';
 import { checkReplicaName } from '../aws/settings.ts';
 import { connectSqs } from '../aws/sqs.ts';
-import { Outbox } from '../dead-letters/outbox.ts';
+import { invalidAmong, Outbox } from '../dead-letters/outbox.ts';
 import type { Replica } from '../define/types.ts';
 import { createDecoder, type DecodedRecord, isValid } from '../kafka/decode.ts';
 import { recordsOf } from '../kafka/record.ts';
@@ -76,15 +76,13 @@ export function createConsumer(replica: Replica, options: HandlerOptions = {}) {
     const changes = records.filter(isValid).map((source) => eventChange(replica, source));
     await new Writer({ replica, env, dynamodb, session }).apply(changes, {
       onOutcome: ({ source }, decision) => done(source, decision),
-      onRejected: (rejected) => outbox.send(rejected.map(({ change, problem }) => ({ ...change, problem }))),
+      onRejected: (rejected) => outbox.send(rejected),
       onLate: (key, decision) => report.late(key, decision),
       onDamage: (key, attributes) => report.damage(key, attributes),
     });
 
     // Last, so that a batch that Lambda redelivers has rarely sent them already.
-    const invalid = records.flatMap((source) =>
-      source.problem ? [{ source, problem: source.problem }] : [],
-    );
+    const invalid = invalidAmong(records);
     await session.retry(() =>
       outbox.send(invalid, ({ source, problem }) => done(source, deadLettered(problem))),
     );

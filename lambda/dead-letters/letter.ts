@@ -1,6 +1,7 @@
 import type { Problem } from '../define/rejection.ts';
 import type { Replica } from '../define/types.ts';
 import type { DecodedRecord, Ids } from '../kafka/decode.ts';
+import { escapeUnit } from '../kafka/json.ts';
 import { type KafkaRecord, positionOf } from '../kafka/record.ts';
 
 /** SQS's limit, for one message and for a batch. */
@@ -52,8 +53,4 @@ function withRecord(letter: object, record: KafkaRecord): string | undefined {
 }
 
 /** SQS refuses some characters that JSON leaves raw. In ASCII, length is also size. */
-const asciiJson = (value: object) =>
-  JSON.stringify(value).replace(
-    /[^ -~]/g,
-    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
+const asciiJson = (value: object) => JSON.stringify(value).replace(/[^ -~]/g, escapeUnit);

@@ -14,6 +14,10 @@ export interface Rejected {
   problem: Problem;
 }
 
+/** The records that couldn't be decoded. */
+export const invalidAmong = (records: DecodedRecord[]): Rejected[] =>
+  records.flatMap((source) => (source.problem ? [{ source, problem: source.problem }] : []));
+
 export class FailedEntriesError extends Error {
   override name = 'FailedEntriesError';
 }

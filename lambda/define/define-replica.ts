@@ -1,4 +1,4 @@
-import { canonicalName, shapeOf } from './names.ts';
+import { canonicalName, shapeOf, snakeCase } from './names.ts';
 import type { Definition, EventDefinition, Replica, StorableRow } from './types.ts';
 
 /** The attributes that the write path keeps in every table. */
@@ -37,8 +37,6 @@ export function defineReplica<Row extends StorableRow, Payloads, Snapshot>(
     deletes: events.some(({ deletes }) => deletes),
   };
 }
-
-export const snakeCase = (name: string) => name.replace(/(?<=[a-z0-9])(?=[A-Z])/g, '_').toLowerCase();
 
 function* mistakesIn({ name, key, version, row, events, snapshot }: Definition) {
   if (!/^[A-Z][A-Za-z0-9]*$/.test(name)) yield 'name must be letters and digits, starting with a capital';

@@ -4,6 +4,10 @@ import type { Fields } from './types.ts';
 /** What is left of a name once letter case, `-` and `_` are disregarded. */
 export const canonicalName = (name: string) => name.toLowerCase().replace(/[-_]/g, '');
 
+export const snakeCase = (name: string) => name.replace(/(?<=[a-z0-9])(?=[A-Z])/g, '_').toLowerCase();
+
+export const kebabCase = (name: string) => snakeCase(name).replaceAll('_', '-');
+
 export const isObject = (value: unknown): value is Fields =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
 

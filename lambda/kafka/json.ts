@@ -29,6 +29,9 @@ export function parseNumber(digits: string): number | bigint {
   return Number.isSafeInteger(number) || digits.length > 38 || !isInteger(digits) ? number : BigInt(digits);
 }
 
+/** JSON's escape for one UTF-16 unit. */
+export const escapeUnit = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
 function isDeeperThan(levels: number, value: unknown): boolean {
   if (typeof value !== 'object' || value === null) return false;
   return levels === 0 || Object.values(value).some((child) => isDeeperThan(levels - 1, child));

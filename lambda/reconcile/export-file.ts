@@ -28,8 +28,9 @@ export async function* readExport(
     };
 
     const header = findHeader(replica, head);
-    if (header) yield* readCsv(replica, header, from(header.offset), note);
-    else if (isJsonLines(replica, head)) yield* readJsonLines(from(0));
+    if (header) return yield* readCsv(replica, header, from(header.offset), note);
+    checkIsJsonLines(replica, head);
+    yield* readJsonLines(from(0));
   } finally {
     await rest.return();
   }
@@ -49,13 +50,13 @@ async function* decodeUtf8(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<str
 }
 
 /** Throws with the reason if it is not. */
-function isJsonLines({ key, version }: Replica, head: string): true {
+function checkIsJsonLines({ key, version }: Replica, head: string): void {
   const refuse = (cause: string) => new UnreadableExportError(`The export ${cause}.`);
   if (head.trim() === '') throw refuse('is empty');
   if (/^\s*\[\s*[{\]]/.test(head)) throw refuse(`is a JSON array. Make it JSON Lines, as jq -c '.[]' does`);
   if (/^\s*\{\s*?[\r\n]/.test(head))
     throw refuse('is indented JSON. Put one record on each line, as jq -c does');
-  if (/^[ \t]*\{/m.test(head)) return true;
+  if (/^[ \t]*\{/m.test(head)) return;
   throw refuse(`is not JSON Lines, and has no CSV header that names ${key} and ${version}`);
 }
 

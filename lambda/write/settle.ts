@@ -23,7 +23,7 @@ export interface Listener<C> {
   /** A change's outcome is durable. */
   onOutcome(change: C, decision: Decision): void;
   /** Must store the dead letters before it resolves. */
-  onRejected?(rejected: { change: C; problem: Problem }[]): Promise<void>;
+  onRejected?(rejected: (C & { problem: Problem })[]): Promise<void>;
   /** A pending event has been applied, or has turned out not to apply. */
   onLate?(key: string, decision: Decision): void;
   /** Once for each key whose row or pending entry can't be read. */
@@ -138,7 +138,7 @@ export class Settlement<C extends Change> {
       return problem && !this.#sent.has(change) ? [{ change, problem }] : [];
     });
     if (rejected.length === 0) return;
-    await this.#with.listener.onRejected?.(rejected);
+    await this.#with.listener.onRejected?.(rejected.map(({ change, problem }) => ({ ...change, problem })));
     for (const { change, problem } of rejected) this.#sent.set(change, problem);
   }
 

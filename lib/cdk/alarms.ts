@@ -4,7 +4,7 @@ import { SnsAction } from 'aws-cdk-lib/aws-cloudwatch-actions';
 import { PolicyStatement, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
 import { type ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
-import { snakeCase } from '../../lambda/define/define-replica.ts';
+import { kebabCase } from '../../lambda/define/names.ts';
 import { alarmPrefix } from '../deployed.ts';
 import { alarmSpecs } from './alarm-specs.ts';
 import type { Watched } from './signals.ts';
@@ -36,7 +36,7 @@ export function createAlarms(
     const [datapointsToAlarm, evaluationPeriods] = ('periods' in spec && spec.periods) || [1, 1];
     const alarm = new Alarm(scope, `${name}Alarm`, {
       alarmName: alarmPrefix(watched.service) + name,
-      alarmDescription: `${spec.advice} [Runbook](${runbookUrl}#${snakeCase(name).replaceAll('_', '-')})`,
+      alarmDescription: `${spec.advice} [Runbook](${runbookUrl}#${kebabCase(name)})`,
       metric: spec.metric,
       threshold: 'above' in spec ? spec.above : spec.below,
       comparisonOperator:

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { Stack, Token } from 'aws-cdk-lib';
 import type { Construct } from 'constructs';
 import { VARIABLES } from '../../lambda/aws/settings.ts';
+import { isModulePath } from '../deployed.ts';
 import type { ReplicaProps } from './props.ts';
 
 export const CLUSTER_ARN = /^arn:aws[a-z-]*:kafka:([a-z]+(?:-[a-z]+)+-\d+):(\d{12}):cluster\/[\w-]+\/[\w-]+$/;
@@ -98,8 +99,7 @@ function* valueMistakes(props: ReplicaProps) {
   yield* check('the reconciliation source', reconciliation?.source, [
     'one object, as s3://BUCKET/KEY, or the path of a module',
     (source) =>
-      /^s3:\/\/[a-z0-9.-]{3,63}\/[^*?]*[^*?/]$/.test(source) ||
-      (/\.[cm]?[jt]s$/.test(source) && existsSync(source)),
+      /^s3:\/\/[a-z0-9.-]{3,63}\/[^*?]*[^*?/]$/.test(source) || (isModulePath(source) && existsSync(source)),
   ]);
 }
 

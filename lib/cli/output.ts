@@ -1,6 +1,7 @@
 import { stringify } from 'lossless-json';
 import stringWidth from 'string-width';
 import { cut } from '../../lambda/define/fields.ts';
+import { escapeUnit } from '../../lambda/kafka/json.ts';
 
 export const EXIT = {
   ok: 0,
@@ -16,9 +17,7 @@ const MAX_CELL = 120;
 /** Characters that a terminal would act on, or that reorder the text around them. */
 const UNPRINTABLE = /[\p{Cc}\u2028\u2029\u061C\u200E\u200F\u202A-\u202E\u2066-\u2069]/gu;
 
-const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
-
-export const printable = (text: string) => text.replace(UNPRINTABLE, escaped);
+export const printable = (text: string) => text.replace(UNPRINTABLE, escapeUnit);
 
 const sets = (_: string, value: unknown) => (value instanceof Set ? [...value] : value);
 

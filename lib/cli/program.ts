@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError, Option } from 'commander';
+import { AUTH_METHODS } from '../deployed.ts';
 import { explain, UsageError } from './errors.ts';
 import { examples, integer, time, withDryRun, withFilter, withReplica, withTarget } from './options.ts';
 import { EXIT, warn } from './output.ts';
@@ -92,7 +93,7 @@ function addDeadLetterCommands(program: Command, finish: Finish) {
     .option('--brokers <list>', 'Kafka brokers, as HOST:PORT,… (default: ask MSK)')
     .addOption(
       new Option('--auth <method>', "how to sign in to Kafka (default: as the stack's mapping does)").choices(
-        ['iam', 'scram', 'mtls', 'plaintext'],
+        AUTH_METHODS,
       ),
     )
     .addHelpText(

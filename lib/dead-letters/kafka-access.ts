@@ -3,8 +3,8 @@ import * as z from 'zod';
 import { WITH_TIMEOUT } from '../../lambda/aws/client-config.ts';
 import { type Env, setting, VARIABLES } from '../../lambda/aws/settings.ts';
 import { parseJson } from '../../lambda/kafka/json.ts';
+import { AUTH_METHODS } from '../deployed.ts';
 
-export const AUTH_METHODS = ['iam', 'scram', 'mtls', 'plaintext'] as const;
 export type AuthMethod = (typeof AUTH_METHODS)[number];
 
 export interface KafkaOverrides {

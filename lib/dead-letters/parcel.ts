@@ -1,8 +1,7 @@
 import * as z from 'zod';
 import { letterCode } from '../../lambda/dead-letters/letter.ts';
-import { snakeCase } from '../../lambda/define/define-replica.ts';
 import { readVersion, timestamp } from '../../lambda/define/fields.ts';
-import { isObject } from '../../lambda/define/names.ts';
+import { isObject, kebabCase } from '../../lambda/define/names.ts';
 import type { Fields, Replica } from '../../lambda/define/types.ts';
 import type { KafkaRecord } from '../../lambda/kafka/record.ts';
 
@@ -95,7 +94,7 @@ function fromLambda(topic: string, json: Fields): Parcel | undefined {
   if (ranges.length === 0 || ranges.some((range) => range.topic !== topic || range.last < range.first))
     return undefined;
 
-  const reason = snakeCase(message.requestContext?.condition ?? 'DiscardedByLambda').replaceAll('_', '-');
+  const reason = kebabCase(message.requestContext?.condition ?? 'DiscardedByLambda');
   return {
     from: 'lambda',
     reason,

@@ -1,6 +1,6 @@
 import { inBatches } from '../../lambda/aws/batches.ts';
 import type { Session } from '../../lambda/aws/session.ts';
-import type { Outbox, Rejected } from '../../lambda/dead-letters/outbox.ts';
+import { invalidAmong, type Outbox, type Rejected } from '../../lambda/dead-letters/outbox.ts';
 import type { Problem } from '../../lambda/define/rejection.ts';
 import type { Replica } from '../../lambda/define/types.ts';
 import { createDecoder, type DecodedRecord, isValid } from '../../lambda/kafka/decode.ts';
@@ -78,9 +78,7 @@ export class Replay {
 
     const changes = records.filter(isValid).map((source) => eventChange(this.#options.replica, source));
     const problems = await this.#apply(changes, send);
-    const invalid = records.flatMap((source) =>
-      source.problem ? [{ source, problem: source.problem }] : [],
-    );
+    const invalid = invalidAmong(records);
     await session.retry(() => send(invalid));
 
     for (const source of [...problems.keys(), ...invalid.map((letter) => letter.source)]) {
@@ -128,8 +126,7 @@ export class Replay {
     await this.#options.writer.apply(changes, {
       onOutcome: ({ source }, { outcome, problem }) =>
         problem ? problems.set(source, problem) : this.#count(outcome),
-      onRejected:
-        send && ((rejected) => send(rejected.map(({ change, problem }) => ({ ...change, problem })))),
+      onRejected: send,
     });
     return problems;
   }

@@ -5,6 +5,7 @@ import pLimit from 'p-limit';
 import { batchGet, MAX_KEYS_PER_READ } from '../../lambda/aws/batch-get.ts';
 import { inBatches } from '../../lambda/aws/batches.ts';
 import { WITH_TIMEOUT } from '../../lambda/aws/client-config.ts';
+import { shortPauseMs } from '../../lambda/aws/clock.ts';
 import { connectDynamoDb } from '../../lambda/aws/dynamodb.ts';
 import { readId, readTenant, rowKey } from '../../lambda/define/payload.ts';
 import type { Fields, Replica } from '../../lambda/define/types.ts';
@@ -49,7 +50,7 @@ export function createLookup(
     client.send(
       new BatchGetCommand({ RequestItems: { [tableName]: { Keys: keys(), ConsistentRead: consistent } } }),
     );
-  const pause = (attempt: number) => setTimeout(5 * 2 ** attempt * Math.random());
+  const pause = (attempt: number) => setTimeout(shortPauseMs(attempt));
 
   return async (sentIds, tenant) => {
     const wanted = [...new Set(sentIds)].flatMap((sent) => {

@@ -32,14 +32,14 @@ export function bill(calls) {
 }
 
 /** Empty tables behind the delaying proxy, and a bundle in a process of its own, whose log we read and drop. */
-export async function startRig(bundle, execArgv = []) {
+export async function startRig(bundle) {
   const servers = await startServers();
   const proxy = await startProxy(servers);
   proxy.intercept = (_, forward) => new Promise((resolve) => setTimeout(() => resolve(forward()), DELAY_MS));
   const { env, clients } = await createResources(servers, company);
 
   const child = fork(new URL('runtime.mjs', import.meta.url), [bundle], {
-    execArgv,
+    execArgv: [],
     env: { ...env, AWS_ENDPOINT_URL_DYNAMODB: proxy.url },
     stdio: ['ignore', 'pipe', 'inherit', 'ipc'],
   });

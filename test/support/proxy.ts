@@ -58,7 +58,6 @@ export async function startProxy(servers) {
         const headers = { ...incoming.headers, 'content-length': Buffer.byteLength(body) };
         const target = service === 'AmazonSQS' ? servers.fauxqs : servers.dynamodb;
         request(target, { method: 'POST', headers, agent }, async (reply) => {
-          call.status = reply.statusCode;
           resolve({ status: reply.statusCode, body: await bodyOf(reply).catch(() => '') });
         })
           .on('error', () => resolve(undefined))

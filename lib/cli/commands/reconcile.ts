@@ -5,6 +5,7 @@ import { readExport } from '../../../lambda/reconcile/export-file.ts';
 import { reconcile as reconcileTable, snapshotOf } from '../../../lambda/reconcile/reconcile.ts';
 import { Report } from '../../../lambda/reconcile/report.ts';
 import { type Entry, entriesOf, type Source } from '../../../lambda/reconcile/source.ts';
+import { isModulePath } from '../../deployed.ts';
 import { unreadable } from '../../input/documents.ts';
 import { importModule, tenantArgument } from '../definition.ts';
 import { UsageError } from '../errors.ts';
@@ -75,7 +76,7 @@ async function entriesIn(
     const { readS3Object } = await import('../../../lambda/reconcile/s3.ts');
     return read(readS3Object(source, signal));
   }
-  if (!/\.[cm]?[jt]s$/.test(source)) return read(fileBytes(source, signal));
+  if (!isModulePath(source)) return read(fileBytes(source, signal));
 
   const pages = (await importModule(source)).default;
   if (typeof pages !== 'function') throw new Error(`${source} must have a Source as its default export.`);
